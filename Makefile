@@ -1,0 +1,45 @@
+# Each target makes the virtual environment and installs what it needs.
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
+
+.PHONY: demo run test lint docs bench bench-bans screenshot
+
+demo: .venv/has-demo
+	@$(BIN)/hushword demo $(ARGS)
+
+run: .venv/has-bot
+	@$(BIN)/hushword run
+
+test: lint
+	$(BIN)/pytest $(ARGS)
+
+lint: .venv/has-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+docs: .venv/has-dev
+	$(BIN)/python -m tests.references
+
+screenshot: .venv/has-dev
+	$(BIN)/python -m tests.browser docs/screenshot.png
+
+bench: .venv/has-dev
+	$(BIN)/python -m benchmarks $(ARGS)
+
+bench-bans: .venv/has-dev
+	$(BIN)/python -m benchmarks.bans $(ARGS)
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(None if sys.version_info >= (3, 11) else "Hushword needs Python 3.11 or newer: make PYTHON=python3.11 ...")'
+	$(PYTHON) -m venv .venv
+
+.venv/has-bot: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) .
+	@touch $@
+
+.venv/has-%: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) '.[$*]'
+	@touch $@

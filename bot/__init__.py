@@ -1,0 +1,1 @@
+"""Hushword: a Discord chat bot whose admins decide which words it uses."""
