@@ -1,0 +1,93 @@
+"""The `logit_bias` of a request, from cached ids alone, and where each entry stands in it."""
+
+from collections.abc import Iterable, Mapping
+from enum import Enum, auto
+
+from msgspec import Struct
+
+from bot.bias.entries import BAN, Entry, Tokenization
+
+
+class VocabularyFacts(Struct, frozen=True):
+    """What a request needs to know of a vocabulary, so that a reply never has to load one."""
+
+    key: str
+    version: str
+    size: int
+    end_ids: tuple[int, ...] = ()
+
+
+class Standing(Enum):
+    SENT = auto()
+    OVER_CAP = auto()
+    OUTWEIGHED = auto()  # Other entries decide all of its tokens.
+    NO_SAFE_TOKEN = auto()
+    NO_VOCABULARY = auto()
+    PAST_VOCABULARY = auto()
+    PATTERN = auto()
+    ZERO = auto()
+    NOT_ASKED = auto()  # It has ids, but no bias goes to this provider and model.
+
+
+def ids_of(entry: Entry, facts: VocabularyFacts | None) -> tuple[tuple[str, ...], int]:
+    """The entry's ids in this vocabulary, and how many of the first are main ones."""
+    if entry.kind == "token_id":
+        return ((), 0) if facts and int(entry.text) >= facts.size else ((entry.text,), 1)
+    cached = _fresh(entry, facts)
+    return (cached.token_ids, cached.main) if cached else ((), 0)
+
+
+def _fresh(entry: Entry, facts: VocabularyFacts | None) -> Tokenization | None:
+    if facts and (cached := entry.cached(facts.key)) and cached.version == facts.version:
+        return cached
+    return None
+
+
+def all_cached(entries: Iterable[Entry], facts: VocabularyFacts) -> bool:
+    return all(_fresh(entry, facts) for entry in entries if entry.is_tokenized)
+
+
+def build(
+    entries: Iterable[Entry], facts: VocabularyFacts | None, cap: int | None = None, *, whole: bool = False
+) -> dict[str, float]:
+    """Token id to value, the most important first. `whole` rounds, for providers that take integers."""
+    claims: dict[str, tuple[bool, bool, float]] = {}
+    values: dict[str, float] = {}
+    places: dict[str, tuple[bool, float, bool, int]] = {}
+    for entry in entries:
+        ids, main = ids_of(entry, facts)
+        value = round(entry.value) if whole else entry.value
+        by_id = entry.kind == "token_id"
+        claim = (by_id, entry.value <= BAN, abs(entry.value))
+        for position, token in enumerate(ids):
+            # Among equals, every entry gets its first id in before any gets its second.
+            place = (position >= main, -abs(value), not by_id, position)
+            if token not in claims:
+                claims[token], values[token], places[token] = claim, value, place
+                continue
+            if claim > claims[token]:
+                claims[token], values[token] = claim, value
+            places[token] = min(place, places[token])
+    ranked = sorted((token for token, value in values.items() if value), key=places.__getitem__)
+    return {token: values[token] for token in ranked[:cap]}
+
+
+def standing(
+    entry: Entry, facts: VocabularyFacts | None, sent: Mapping[str, float] | None, *, whole: bool = False
+) -> Standing:
+    """`sent` is the map that goes out, or None where the provider gets none."""
+    if entry.match == "pattern":
+        return Standing.PATTERN
+    ids, _ = ids_of(entry, facts)
+    if not ids:
+        if entry.kind == "token_id":
+            return Standing.PAST_VOCABULARY
+        return Standing.NO_SAFE_TOKEN if _fresh(entry, facts) else Standing.NO_VOCABULARY
+    if sent is None:
+        return Standing.NOT_ASKED
+    value = round(entry.value) if whole else entry.value
+    if not value:
+        return Standing.ZERO
+    if any(sent.get(token) == value for token in ids):
+        return Standing.SENT
+    return Standing.OUTWEIGHED if all(token in sent for token in ids) else Standing.OVER_CAP

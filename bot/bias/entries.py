@@ -1,0 +1,153 @@
+"""A list's entries, in the shape in which they are stored."""
+
+import math
+import uuid
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from bot.bias import patterns
+from bot.bias.text import normalise
+from bot.errors import UserError
+
+Kind = Literal["text", "token_id"]
+Match = Literal["word", "tokens", "exact", "pattern"]
+Identity = tuple[Kind, Match, str]
+
+BAN = -100
+CHECKED_FROM = -10
+MAX_ENTRIES = 50_000
+MAX_PATTERNS = 500
+MAX_TERM_LENGTH = 200
+MAX_TOKEN_ID = 2**31 - 1
+
+
+class Tokenization(Struct, frozen=True, gc=False):
+    """The cached ids of one entry in one tokenizer family."""
+
+    tokenizer_key: str
+    token_ids: tuple[str, ...]
+    main: int = 0  # This many of the first ids spell the term itself; the others are extras.
+    version: str = ""  # Of the token rule and the vocabulary file. Any other is stale.
+
+
+class Origin(Struct, frozen=True, gc=False):
+    """The family that a token id was added under, and the text that it stood for."""
+
+    tokenizer_key: str
+    text: str
+
+
+class Entry(Struct, frozen=True, gc=False, omit_defaults=True):
+    id: str
+    text: str
+    value: float | int
+    kind: Kind
+    match: Match
+    tokenizations: tuple[Tokenization, ...]
+    origin: Origin | None = None
+
+    @property
+    def identity(self) -> Identity:
+        if self.match == "exact" or (self.match == "pattern" and patterns.is_regex(self.text)):
+            return self.kind, self.match, self.text
+        if self.match == "pattern":
+            return self.kind, self.match, "*".join(map(normalise, self.text.replace(" ", "*/*").split("*")))
+        return self.kind, self.match, normalise(self.text)
+
+    @property
+    def is_ban(self) -> bool:
+        return self.value <= BAN
+
+    @property
+    def is_checked(self) -> bool:
+        return self.value <= CHECKED_FROM and self.match != "exact"
+
+    @property
+    def is_tokenized(self) -> bool:
+        """Whether its ids depend on the model."""
+        return self.kind == "text" and self.match != "pattern"
+
+    def cached(self, family: str) -> Tokenization | None:
+        for item in self.tokenizations:
+            if item.tokenizer_key == family:
+                return item
+        return None
+
+
+def check_value(value: float) -> float:
+    """The value as it is stored: a whole number has no decimal point."""
+    if not (math.isfinite(value) and BAN <= value <= -BAN):
+        raise UserError(f"The bias {value:g} is out of range. Use a number from -100 (a ban) to 100.")
+    return int(value) if value == int(value) else value
+
+
+def text_entry(text: str, value: float, match: Match) -> Entry:
+    if match != "exact":
+        text = text.strip()
+    if len(text) > MAX_TERM_LENGTH:
+        raise UserError(f"A term has {len(text):,} characters. Shorten it to {MAX_TERM_LENGTH}.")
+    if not text.isprintable() and any(c == "\0" or "\ud800" <= c <= "\udfff" for c in text):
+        raise UserError("A term holds a NUL or a broken character. Type it again.")
+    if not (text if match == "exact" else text.isalnum() or normalise(text)):
+        raise UserError("A term is empty. Type a word or a phrase.")
+    if match == "pattern":
+        if value >= 0:
+            raise UserError("A pattern can only keep text out. Give it a negative bias, such as -100.")
+        patterns.check(text)
+    return Entry(str(uuid.uuid4()), text, check_value(value), "text", match, ())
+
+
+def id_entry(token_id: int, value: float, origin: Origin | None = None) -> Entry:
+    if not 0 <= token_id <= MAX_TOKEN_ID:
+        raise UserError("That number is no token id. To bias it as text, put it in quotes.")
+    return Entry(str(uuid.uuid4()), str(token_id), check_value(value), "token_id", "exact", (), origin)
+
+
+@dataclass(frozen=True)
+class Merge:
+    entries: list[Entry]
+    added: list[Entry]
+    updated: list[Entry]
+    unchanged: list[Entry]
+    removed: int
+
+
+def merge(current: Sequence[Entry], incoming: Iterable[Entry], *, drop_others: bool = False) -> Merge:
+    """Incoming values win. An entry that is there already keeps its id, its place and its caches."""
+    before = {entry.identity: entry for entry in current}
+    after = {} if drop_others else dict(before)
+    added, updated, unchanged = [], [], []
+    for identity, entry in {entry.identity: entry for entry in incoming}.items():
+        known = before.get(identity)
+        if known is None:
+            added.append(entry)
+        elif known.value == entry.value:
+            unchanged.append(entry := known)
+        else:
+            updated.append(entry := replace(known, value=entry.value))
+        after[identity] = entry
+    entries = list(after.values())
+    _check_size(entries)
+    return Merge(entries, added, updated, unchanged, removed=len(before) + len(added) - len(entries))
+
+
+def missing_from(entries: Iterable[Entry], others: Iterable[Entry]) -> list[Entry]:
+    """Those of `others` that `entries` lacks."""
+    present = {entry.identity for entry in entries}
+    return [entry for entry in others if entry.identity not in present]
+
+
+def _check_size(entries: Sequence[Entry]) -> None:
+    for what, count, limit in (
+        ("entries", len(entries), MAX_ENTRIES),
+        ("patterns", sum(entry.match == "pattern" for entry in entries), MAX_PATTERNS),
+    ):
+        if count > limit:
+            raise UserError(
+                f"That would make {count:,} {what}, and a list holds {limit:,}. Remove some first, "
+                "or upload a shorter file with `mode:replace`. Nothing was changed."
+            )

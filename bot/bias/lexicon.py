@@ -1,0 +1,151 @@
+"""Which tokens of a vocabulary get an entry's bias."""
+
+from collections import defaultdict
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from typing import Protocol
+
+import regex
+from msgspec.structs import replace
+
+from bot.bias.entries import Entry, Origin, Tokenization
+from bot.bias.text import has_letters, normalise
+
+RULE_VERSION = "1"  # Raise it when a rule below gives other ids: every cache is then made anew.
+MIN_PIECE_LETTERS = 4
+_EVERYDAY_WORDS = 300  # A detour never bans one of these merely because a word begins with it.
+
+_WRAPPED_WORD = regex.compile(r"([\s\p{P}\p{S}]*+)([\p{L}\p{M}\p{N}]++)([\s\p{P}\p{S}]*+)")
+_CONTRACTIONS = frozenset({"s", "t", "d", "m", "re", "ve", "ll"})
+
+
+class Vocabulary(Protocol):
+    size: int
+    special: frozenset[int]
+
+    def encode(self, text: str) -> list[int]:
+        """The text as ordinary tokens, with no start token."""
+
+    def piece(self, token_id: int) -> str:
+        """The text of one token, with its leading space."""
+
+
+def variants(text: str) -> list[str]:
+    """The four variants, the commonest first. Sentence case only raises the first letter."""
+    capital = text[0].upper() + text[1:]
+    return list(dict.fromkeys((" " + text, text, " " + capital, capital)))
+
+
+class Lexicon:
+    """A vocabulary, indexed for the rules. `common` holds the common words, commonest first."""
+
+    def __init__(self, key: str, file_version: str, vocabulary: Vocabulary, common: Sequence[str]) -> None:
+        self.key = key
+        self.version = f"{RULE_VERSION}:{file_version}"
+        self.vocabulary = vocabulary
+        self._running = {word: vocabulary.encode(" " + word) for word in common}
+        self._user: dict[int, str | None] = {}  # The one common word that uses a token; None if several.
+        for word in common:
+            for variant in variants(word):
+                for token in vocabulary.encode(variant):
+                    self._user[token] = word if self._user.get(token, word) == word else None
+        self._wrapped: dict[str, list[int]] = defaultdict(list)
+        self._with_symbol: dict[str, list[int]] = defaultdict(list)
+        for token in range(vocabulary.size):
+            if token not in vocabulary.special:
+                self._index(token, vocabulary.piece(token))
+
+    def _index(self, token: int, piece: str) -> None:
+        word = piece.removeprefix(" ")
+        if word.isalnum() and (word == word.lower() or word.istitle() or word.isupper()):
+            return  # Found by encoding the term's own forms.
+        if "\ufffd" in piece:
+            return  # Part of a character.
+        for symbol in {c for c in word if not (c.isalnum() or c.isspace())}:
+            self._with_symbol[symbol].append(token)
+        if found := _WRAPPED_WORD.fullmatch(piece):
+            before, core = found[1], found[2].lower()
+            if not (before.endswith(("'", "’")) and core in _CONTRACTIONS):
+                self._wrapped[core].append(token)
+
+    def refresh(self, entries: Iterable[Entry]) -> list[Entry]:
+        """The entries with a fresh cache for this family. Other families' caches are kept."""
+        return [self._refreshed(entry) for entry in entries]
+
+    def _refreshed(self, entry: Entry) -> Entry:
+        if entry.kind == "token_id" and entry.origin is None and int(entry.text) < self.vocabulary.size:
+            text = self.vocabulary.piece(int(entry.text)).replace("\0", "␀")
+            return replace(entry, origin=Origin(self.key, text))
+        cached = entry.cached(self.key)
+        if not entry.is_tokenized or (cached and cached.version == self.version):
+            return entry
+        main, extras = self._choose(entry)
+        special = self.vocabulary.special
+        ids = [token for token in dict.fromkeys(main + extras) if token not in special]
+        fresh = Tokenization(self.key, tuple(map(str, ids)), len(set(main) - special), self.version)
+        others = (item for item in entry.tokenizations if item is not cached)
+        return replace(entry, tokenizations=(*others, fresh))
+
+    def _choose(self, entry: Entry) -> tuple[list[int], list[int]]:
+        """The main ids and the extras."""
+        text = entry.text
+        if entry.match == "exact":
+            return self._safe_tokens([text], text), []
+        usual = variants(text)
+        if entry.match == "tokens":
+            return [token for variant in usual for token in self.vocabulary.encode(variant)], []
+        if not has_letters(text):
+            return self._safe_tokens(usual, text), self._containing(text)
+        cases = dict.fromkeys((*variants(text.lower()), " " + text.upper(), text.upper()))
+        extras = self._safe_tokens([form for form in cases if form not in usual], text)
+        return self._safe_tokens(usual, text), extras + self._wrapped.get(text.lower(), [])
+
+    def _safe_tokens(self, forms: Iterable[str], text: str) -> list[int]:
+        """Of each form its one token, or else a first piece that harms no other common word."""
+        word = text.strip().lower()
+        is_one_word = word.replace("-", "").replace("'", "").isalpha()
+        safe = []
+        for form in forms:
+            ids = self.vocabulary.encode(form)
+            if len(ids) == 1 or (
+                ids
+                and is_one_word
+                and self._user.get(ids[0], word) == word
+                and sum(map(str.isalpha, self.vocabulary.piece(ids[0]))) >= MIN_PIECE_LETTERS
+            ):
+                safe.append(ids[0])
+        return safe
+
+    def _containing(self, symbols: str) -> list[int]:
+        candidates = min((self._with_symbol.get(c, []) for c in symbols if not c.isspace()), key=len)
+        return [token for token in candidates if symbols in self.vocabulary.piece(token)]
+
+    def bystanders(self, ids: Container[int], entries: Iterable[Entry]) -> list[str]:
+        """Common words, commonest first, that need one of `ids` and are not among `entries`."""
+        meant = {normalise(entry.text) for entry in entries}
+        return [
+            word
+            for word, tokens in self._running.items()
+            if word not in meant and any(token in ids for token in tokens)
+        ]
+
+    def detour(self, spoken: str, banned: Mapping[str, float], ranks: Mapping[str, int]) -> list[int]:
+        """Tokens to ban for one reply, so that the model does not write `spoken` again.
+
+        They are the ways to begin its rarest word: a ban on `a` or `the` would spoil the rest.
+        """
+        words = regex.findall(r" ?[\p{L}\p{M}\p{N}]+", spoken) or [spoken]
+        word = max(words, key=lambda word: ranks.get(word.strip().lower(), len(ranks)))
+        ids = self.vocabulary.encode(word)[:1] + list(self._beginnings(word))
+        return [
+            token
+            for token in dict.fromkeys(ids)
+            if token not in self.vocabulary.special
+            and banned.get(str(token), 0) > -100
+            and (piece := self.vocabulary.piece(token).strip().lower())
+            and (piece == word.strip().lower() or ranks.get(piece, len(ranks)) >= _EVERYDAY_WORDS)
+        ]
+
+    def _beginnings(self, word: str) -> Iterator[int]:
+        for length in range(len(word) - len(word.lstrip()) + 3, len(word)):
+            if len(ids := self.vocabulary.encode(word[:length])) == 1:
+                yield ids[0]

@@ -1,0 +1,92 @@
+"""How text is read for matching: as units, each folded to a form in which spelling tricks vanish.
+
+A unit is a word, a run of white space, or one other character. Each character of a script that has
+no spaces is a unit of its own, so a term in such a script matches anywhere. Markdown emphasis and
+invisible characters belong to no unit, and do not end a word.
+"""
+
+import unicodedata
+from functools import lru_cache
+
+import regex
+
+SEPARATOR = "\0"
+
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}ーｰ"
+_INVISIBLE = r"\p{Default_Ignorable_Code_Point}\x00"
+_SKIPPED = rf"*_~|`{_INVISIBLE}"
+_LETTER = rf"[[\p{{Alphabetic}}\p{{N}}\p{{M}}]--[{_UNSPACED}{_INVISIBLE}]]"
+_MARK = rf"[[\p{{M}}ﾞﾟ]--[{_INVISIBLE}]]"
+# One `~` or `|` is no Markdown, so it does end a word.
+_INSIDE_WORD = rf"(?:[*_`{_INVISIBLE}]|~~|\|\|)"
+
+UNIT = regex.compile(
+    rf"(?V1){_LETTER}++(?:{_INSIDE_WORD}++{_LETTER}++)*+"
+    rf"|\s++(?:[{_SKIPPED}]++\s++)*+"
+    rf"|[^{_SKIPPED}](?:[{_INVISIBLE}]*+{_MARK})*+"
+)
+# A sentence keeps the white space after it, so its end is known at the next one's first character.
+SENTENCE_END = regex.compile(
+    r"""(?:[.!?…](?<!(?:\b(?:Mrs?|Ms|Dr|St|vs|e\.g|i\.e)|(?:^|\n)\d{1,3})\.)[.!?…"'”’»)\]*_~]*+\s"""
+    r"""|[。！？][。！？」』”’）]*+|\n)\s*+(?=\S)"""
+)
+_ANY_SKIPPED = regex.compile(f"[{_SKIPPED}]")
+_ANY_UNSPACED = regex.compile(f"[{_UNSPACED}]")
+_LAST_MARKS = regex.compile(r"(?r)\p{M}+\Z")
+_QUOTES = str.maketrans("‘’‚‛ʼ“”„‟‐", "'''''\"\"\"\"-")
+_LONGEST_CACHED = 32
+
+
+def fold(unit: str) -> str:
+    """A unit's form for matching. One that stands for several (`…`) gives them all, separated."""
+    if unit.isascii() and unit.isalnum():
+        return unit.lower()
+    return _fold(unit) if len(unit) <= _LONGEST_CACHED else _fold.__wrapped__(unit)
+
+
+@lru_cache(maxsize=8192)
+def _fold(unit: str) -> str:
+    if unit[0].isspace():
+        return " "
+    plain = unicodedata.normalize("NFKD", _ANY_SKIPPED.sub("", unit))
+    plain = unicodedata.normalize("NFKD", plain.casefold()).translate(_QUOTES)
+    return SEPARATOR.join(UNIT.findall(plain)) or plain
+
+
+def stem(folded: str) -> str:
+    """What more text cannot change of an unfinished unit: a new accent may sort before the others."""
+    first = folded.partition(SEPARATOR)[0]
+    return first if first.isascii() else _LAST_MARKS.sub("", first)
+
+
+def key(term: str) -> str:
+    """A term's folded units, between separators. A text holds the term if its key holds this one."""
+    units = [term] if term.isascii() and term.isalnum() else UNIT.findall(term)
+    return SEPARATOR + SEPARATOR.join(map(fold, units)).strip(SEPARATOR + " ") + SEPARATOR
+
+
+def readable(folded: str) -> str:
+    return unicodedata.normalize("NFC", folded.replace(SEPARATOR, ""))
+
+
+def normalise(term: str) -> str:
+    """The form in which two spellings of one term are equal."""
+    return term.strip() if is_markup(term) else readable(key(term))
+
+
+def has_letters(text: str) -> bool:
+    return any(map(str.isalnum, text))
+
+
+def is_markup(term: str) -> bool:
+    """Whether the term is about the very characters that folding skips, such as `*` or `:|`."""
+    return not has_letters(term) and any(character in "*_~|`" for character in term)
+
+
+def is_unspaced(text: str) -> bool:
+    return _ANY_UNSPACED.search(text) is not None
+
+
+def sentence_start(text: str, position: int) -> int:
+    """Where the sentence that holds `position` begins."""
+    return max((end.end() for end in SENTENCE_END.finditer(text, 0, position + 1)), default=0)
