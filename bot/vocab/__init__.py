@@ -1,0 +1,1 @@
+"""Tokenizer families: which one a model uses, its download, and its loader."""

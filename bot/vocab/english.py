@@ -1,0 +1,24 @@
+"""What is common in English, from wordfreq. The first call of each reads a file."""
+
+from functools import cache
+
+import wordfreq
+
+COMMON_WORDS = 20_000
+VERY_COMMON_WORDS = 100
+
+
+@cache
+def ranks() -> dict[str, int]:
+    """The common words and their places, the commonest first."""
+    words = wordfreq.top_n_list("en", COMMON_WORDS, wordlist="small")
+    return {word: rank for rank, word in enumerate(words)}
+
+
+def is_very_common(word: str) -> bool:
+    return ranks().get(word.strip().lower(), VERY_COMMON_WORDS) < VERY_COMMON_WORDS
+
+
+def frequency(word: str) -> float:
+    """The word's share of running text. A word that is not listed counts as one in a million."""
+    return float(wordfreq.word_frequency(word, "en", wordlist="small", minimum=1e-6))

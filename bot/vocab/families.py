@@ -1,0 +1,74 @@
+"""The manifest of tokenizer families, and which of them a model uses."""
+
+import re
+from typing import Literal
+
+import msgspec
+
+from bot.errors import UserError
+from bot.model_card import ModelCard
+from bot.resources import resource
+
+Format = Literal["tiktoken", "tokenizer.json", "tekken.json", "tiktoken.model", "local"]
+
+_REPOSITORY = re.compile(r"\w[\w.-]*/\w[\w.-]*")
+
+
+class Family(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """The fields are described in `tokenizers/manifest.toml`."""
+
+    format: Format
+    source: str
+    key: str = ""
+    sha256: str | None = None
+    names: tuple[str, ...] = ()
+    unless: str | None = None
+    label: str | None = None
+    pattern: str = ""
+    reserved: int = 0
+    special_tokens: tuple[str, ...] = ()
+    end_tokens: tuple[str, ...] = ()
+
+    def names_model(self, name: str) -> bool:
+        ruled_out = self.unless and re.search(self.unless, name)
+        return not ruled_out and any(re.search(rule, name) for rule in self.names)
+
+
+class _Manifest(msgspec.Struct):
+    end_tokens: tuple[str, ...]
+    families: dict[str, Family]
+
+
+class Families:
+    """The manifest's families and the operator's own: the only ones that are ever downloaded."""
+
+    def __init__(self, custom: str | None = None) -> None:
+        manifest = msgspec.toml.decode(resource("tokenizers/manifest.toml").read_bytes(), type=_Manifest)
+        self.all = {key: msgspec.structs.replace(item, key=key) for key, item in manifest.families.items()}
+        self.custom = custom
+        if custom and custom not in self.all:
+            is_file = custom.endswith(".json")
+            if not (is_file or _REPOSITORY.fullmatch(custom)):
+                raise UserError(
+                    f"CUSTOM_TOKENIZER={custom} is not a family (see `hushword tokenizers list`), "
+                    "a hub repository such as owner/name, or the path of a tokenizer.json."
+                )
+            self.custom = "custom" if is_file else custom
+            self.all[self.custom] = Family(
+                "local" if is_file else "tokenizer.json", custom, self.custom, end_tokens=manifest.end_tokens
+            )
+
+    def named(self, key: str) -> Family:
+        if key not in self.all:
+            raise UserError(f"There is no such tokenizer family. Choose one of: {', '.join(self.all)}.")
+        return self.all[key]
+
+    def for_model(self, card: ModelCard, *, is_custom: bool = False) -> Family | None:
+        if is_custom and self.custom:
+            return self.all[self.custom]
+        label = card.tokenizer_label
+        for name in filter(None, (card.hub_id, card.id)):
+            for family in self.all.values():
+                if family.names_model(name.lower()):
+                    return family
+        return next((family for family in self.all.values() if label and family.label == label), None)

@@ -1,0 +1,113 @@
+"""One loader for each format of vocabulary file. All of them block."""
+
+import base64
+import os
+from collections.abc import Callable
+from pathlib import Path
+
+import msgspec
+import tiktoken
+import tiktoken.registry
+from tokenizers import Tokenizer
+
+from bot.vocab.families import Family, Format
+
+
+class RankedVocabulary:
+    """Byte-pair ranks, run by tiktoken."""
+
+    def __init__(self, encoding: tiktoken.Encoding) -> None:
+        self._encoding = encoding
+        self.named = {name: encoding.encode_single_token(name) for name in encoding.special_tokens_set}
+        self.special = frozenset(self.named.values())
+        self.size = encoding.n_vocab
+
+    def encode(self, text: str) -> list[int]:
+        return self._encoding.encode_ordinary(text)
+
+    def piece(self, token_id: int) -> str:
+        try:
+            return self._encoding.decode_single_token_bytes(token_id).decode(errors="replace")
+        except KeyError:  # OpenAI's vocabularies have gaps before their special ids.
+            return ""
+
+
+class HubVocabulary:
+    """A `tokenizer.json`."""
+
+    def __init__(self, path: Path) -> None:
+        self._tokenizer = Tokenizer.from_file(path).compile()
+        added = self._tokenizer.added_tokens
+        self.named = {token.content: token_id for token_id, token in added.items()}
+        self.special = frozenset(token_id for token_id, token in added.items() if token.special)
+        self.size = max(self._tokenizer.get_vocab_size(), max(added, default=0) + 1)
+        # SentencePiece drops the space before a text's first token, so pieces are decoded after this.
+        self._lead = self.encode("a")
+        self._lead_length = len(self._tokenizer.decode(self._lead))
+
+    def encode(self, text: str) -> list[int]:
+        return self._tokenizer.encode(
+            text, add_special_tokens=False, encode_special_tokens=True, padding=None, truncation=None
+        ).ids
+
+    def piece(self, token_id: int) -> str:
+        return self._tokenizer.decode([*self._lead, token_id], False)[self._lead_length :]
+
+
+Loaded = RankedVocabulary | HubVocabulary
+
+
+class _TekkenToken(msgspec.Struct, gc=False):
+    rank: int
+    token_bytes: bytes
+
+
+class _TekkenConfig(msgspec.Struct):
+    pattern: str
+    default_vocab_size: int
+    default_num_special_tokens: int
+
+
+class _Tekken(msgspec.Struct):
+    config: _TekkenConfig
+    vocab: list[_TekkenToken]
+
+
+def _openai(family: Family, path: Path) -> Loaded:
+    os.environ["TIKTOKEN_CACHE_DIR"] = str(path.parent)  # tiktoken has no other way to be told.
+    encoding = tiktoken.get_encoding(family.key)
+    del tiktoken.registry.ENCODINGS[family.key]  # Or it would stay in memory for good.
+    return RankedVocabulary(encoding)
+
+
+def _tekken(family: Family, path: Path) -> Loaded:
+    """The special ids come first, and the file lists more ranks than the model has."""
+    file = msgspec.json.decode(path.read_bytes(), type=_Tekken)
+    first, size = file.config.default_num_special_tokens, file.config.default_vocab_size
+    ranks = {token.token_bytes: token.rank + first for token in file.vocab[: size - first]}
+    return _ranked(family, file.config.pattern, ranks, range(first))
+
+
+def _rank_file(family: Family, path: Path) -> Loaded:
+    """A token in base64 and its rank on each line; the special ids follow the last."""
+    rows = map(bytes.split, path.read_bytes().splitlines())
+    ranks = {base64.b64decode(token, validate=True): int(rank) for token, rank in filter(None, rows)}
+    if not all(bytes([byte]) in ranks for byte in range(256)):
+        raise ValueError("the file lacks the single bytes")
+    return _ranked(family, family.pattern, ranks, range(len(ranks), len(ranks) + family.reserved))
+
+
+def _ranked(family: Family, pattern: str, ranks: dict[bytes, int], special_ids: range) -> Loaded:
+    names = dict(zip(special_ids, family.special_tokens, strict=False))
+    special = {names.get(token, f"<special {token}>"): token for token in special_ids}
+    encoding = tiktoken.Encoding(family.key, pat_str=pattern, mergeable_ranks=ranks, special_tokens=special)
+    return RankedVocabulary(encoding)
+
+
+LOADERS: dict[Format, Callable[[Family, Path], Loaded]] = {
+    "tiktoken": _openai,
+    "tokenizer.json": lambda _, path: HubVocabulary(path),
+    "local": lambda _, path: HubVocabulary(path),
+    "tekken.json": _tekken,
+    "tiktoken.model": _rank_file,
+}
