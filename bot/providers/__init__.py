@@ -1,0 +1,1 @@
+"""Model providers: what each accepts, and one client for them all."""
