@@ -1,0 +1,67 @@
+"""A bounded per-server cache that never goes back in time."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from typing import Generic, Protocol, TypeVar
+
+from cachetools import LRUCache
+
+_REMEMBERED_STAMPS = 20_000
+
+
+class Stamped(Protocol):
+    @property
+    def stamp(self) -> int: ...
+
+
+Value = TypeVar("Value", bound=Stamped)
+
+
+class StampedCache(Generic[Value]):
+    """A value older than the newest known write is dropped, also when its load was already under way."""
+
+    def __init__(
+        self, load: Callable[[int], Awaitable[Value]], size: int, weigh: Callable[[Value], int]
+    ) -> None:
+        self._load = load
+        self._values: LRUCache[int, Value] = LRUCache(size, weigh)
+        self._newest: LRUCache[int, int] = LRUCache(_REMEMBERED_STAMPS)
+        self._loading: dict[int, asyncio.Task[Value]] = {}
+
+    def guild_ids(self) -> set[int]:
+        return {*self._values, *self._loading}
+
+    def peek(self, guild_id: int) -> Value | None:
+        return self._values.get(guild_id)
+
+    def newest(self, guild_id: int) -> int:
+        return self._newest.get(guild_id, 0)
+
+    async def get(self, guild_id: int) -> Value:
+        """Concurrent misses share one load."""
+        if (value := self.peek(guild_id)) is not None:
+            return value
+        if guild_id not in self._loading:
+            self._loading[guild_id] = asyncio.create_task(self._fill(guild_id))
+        return await asyncio.shield(self._loading[guild_id])
+
+    async def _fill(self, guild_id: int) -> Value:
+        try:
+            value = await self._load(guild_id)
+            self.put(guild_id, value)
+            return value
+        finally:
+            if self._loading.get(guild_id) is asyncio.current_task():
+                del self._loading[guild_id]
+
+    def put(self, guild_id: int, value: Value) -> None:
+        if value.stamp >= self.newest(guild_id):
+            self.written(guild_id, value.stamp)
+            self._values[guild_id] = value
+
+    def written(self, guild_id: int, stamp: int) -> None:
+        if stamp > self.newest(guild_id):
+            self._newest[guild_id] = stamp
+            self._loading.pop(guild_id, None)
+            if (value := self.peek(guild_id)) is not None and value.stamp < stamp:
+                del self._values[guild_id]

@@ -1,0 +1,76 @@
+"""What is stored for a server. A field may be added here with a default, but never renamed or removed."""
+
+from collections.abc import Mapping, Sequence
+from typing import Literal
+
+from msgspec import Struct
+
+from bot.bias.bias_map import VocabularyFacts
+from bot.bias.entries import Entry
+from bot.bias.sampling import Sampling
+from bot.errors import UserError
+from bot.model_card import ModelCard
+
+OutputKind = Literal["json-schema", "regex", "choice", "grammar"]
+
+
+class Setup(Struct, frozen=True, omit_defaults=True):
+    """The part of the settings that belongs to one provider, and so to its snapshot."""
+
+    provider: str | None = None
+    model: ModelCard = ModelCard("")
+    tokenizer: str | None = None  # The admin's override.
+    send_bias: bool | None = None
+    sampling: Sampling = {}
+    vocabulary: VocabularyFacts | None = None  # The one that the list's caches were last refreshed for.
+
+    @property
+    def probe_key(self) -> tuple[str, str, str]:
+        return self.provider or "", self.model.id, self.vocabulary.key if self.vocabulary else ""
+
+
+class Output(Struct, frozen=True):
+    kind: OutputKind
+    value: str
+
+
+class Access(Struct, frozen=True):
+    channels: frozenset[int] = frozenset()  # Empty: all.
+    roles: frozenset[int] = frozenset()
+    cooldown: int = 0
+    max_replies: int = 5
+
+
+class Config(Struct, frozen=True, omit_defaults=True):
+    setup: Setup = Setup()
+    prompt: str = ""
+    output: Output | None = None
+    access: Access = Access()
+    paused: bool = False
+
+
+class Credential(Struct, frozen=True):
+    encrypted_key: str | None = None
+    owner_granted: bool = False  # The bot's owner chose this provider here.
+
+
+class Snapshot(Struct, frozen=True):
+    setup: Setup
+    entries: Sequence[Entry]
+
+
+class Server(Struct, frozen=True):
+    guild_id: int
+    revision: int = 0
+    stamp: int = 0
+    config: Config = Config()
+    entries: Sequence[Entry] = ()
+    credentials: Mapping[str, Credential] = {}
+    probes: Mapping[tuple[str, str, str], str] = {}
+
+    def check_revision(self, shown_for: int | None) -> None:
+        if shown_for not in (None, self.revision):
+            raise UserError(
+                "The list or the settings changed after this was shown, so nothing was done. "
+                "Run the command again."
+            )
