@@ -1,0 +1,33 @@
+"""What a list's numbers mean. An anti-slop list must never become a positive bias."""
+
+from collections.abc import Sequence
+
+from bot.presets.rows import Numbers, Row, number
+
+_STRAY_SHARE = 0.1
+
+EXPLANATIONS: dict[Numbers, str] = {
+    "bias": "Its numbers were read as biases, so the positive ones encourage their words. "
+    "If it is an anti-slop list, upload it with `numbers:counts`.",
+    "multipliers": "Its numbers were read as probability multipliers, so each bias is the number's natural "
+    "log (0.03125 gives -3.47). Upload it with `bias:-100` to ban them all, or `numbers:bias` to use "
+    "the numbers as they are.",
+    "counts": "Its numbers were read as counts or placeholders, so every row is suppressed alike. "
+    "Upload it with `numbers:bias` to use the numbers as they are.",
+}
+
+
+def guess(rows: Sequence[Row]) -> Numbers:
+    """Positive numbers are a bias only beside a fair share of negative ones: one may be a slip."""
+    values = [-1 if row.value is False else number(row.value) for row in rows]
+    positive = [value for value in values if value is not None and value > 0]
+    negative = sum(value is not None and value < 0 for value in values)
+    over_the_scale = sum(value > 100 for value in positive)
+    if not positive or (negative > _STRAY_SHARE * (negative + len(positive)) and negative >= over_the_scale):
+        return "bias"
+    return (
+        "multipliers"
+        if 2 * sum(value < 1 for value in positive) >= len(positive)
+        or (min(positive) < 1 and max(positive) == 1)
+        else "counts"
+    )

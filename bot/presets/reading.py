@@ -1,0 +1,178 @@
+"""A file's bytes as entries, with an account of every row that did not become one."""
+
+import math
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from bot.bias.entries import BAN, MAX_PATTERNS, Entry, Match, check_value, id_entry, text_entry
+from bot.bias.sampling import Sampling
+from bot.errors import UserError
+from bot.presets import lines, numbers, shapes, sillytavern, syntax, tools
+from bot.presets.rows import MAX_ROWS, Found, Numbers, Row, check_count, check_size, number
+
+# Each takes the parsed file and the `list` option. The first that knows the file reads it.
+READERS: Sequence[Callable[[Any, str | None], Found | None]] = (
+    tools.hushword,
+    tools.tomoribot,
+    tools.character_card,
+    tools.kobold_save,
+    tools.novelai,
+    tools.antislop_config,
+    sillytavern.bias_list,
+    sillytavern.settings,
+    sillytavern.chat_preset,
+    sillytavern.master_export,
+    sillytavern.text_preset,
+    tools.request_body,
+    tools.risu_preset,
+    shapes.pairs,
+    shapes.number_map,
+    shapes.records,
+    shapes.strings,
+)
+_YAML_KEY = re.compile(
+    r"""(?m)^[\w"' .-]{1,80}:[ \t]*(?:\[|&|(?:#.*)?\n(?:[ \t]*(?:#.*)?\n){0,20}+(?:[ \t]*- |[ \t]+\S))"""
+)
+_YAML_NUMBER = re.compile(r"(?m)^[^\n:]{1,200}:[ \t]+[-−+]?[0-9.]+[ \t]*$")
+_YAML_ITEM = re.compile(r"""(?:\s*(?:#.*|---)\n)*+\s*- (?:["'\[]|\w+: )""")
+
+
+@dataclass(frozen=True)
+class Options:
+    bias: float | None = None
+    match: Match | None = None
+    default_match: Match = "word"
+    list_name: str | None = None
+    numbers: Numbers | None = None
+
+
+class Skip(NamedTuple):
+    place: str
+    reason: str
+
+
+@dataclass
+class Reading:
+    kind: str
+    entries: list[Entry] = field(default_factory=list)
+    places: list[str] = field(default_factory=list)  # Of each entry.
+    skipped: list[Skip] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    sampling: Sampling = field(default_factory=dict)
+    by_token: bool = False
+
+
+class NothingToImportError(UserError):
+    def __init__(self, found: Found, why: str) -> None:
+        super().__init__(f"That is {found.kind}, with nothing to import. {why}")
+        self.other_lists = found.other_lists
+        self.sampling = found.sampling
+
+
+def read(data: bytes, options: Options) -> Reading:
+    check_size(len(data))
+    default = BAN if options.bias is None else check_value(options.bias)
+    found = _recognise(syntax.decode(data), options.list_name)
+    check_count(len(found.rows))
+    meaning = options.numbers or found.numbers or numbers.guess(found.rows)
+    if default > 0 and (found.is_antislop or meaning != "bias"):
+        raise UserError(
+            "That is a list of words to suppress, so `bias` must be negative. Nothing was changed."
+        )
+    reading = Reading(found.kind, notes=found.notes, sampling=found.sampling)
+    reading.by_token = found.by_token and options.match is None
+    clamped = patterns = 0
+    for row in found.rows:
+        try:
+            if row.skip:
+                raise UserError(row.skip)
+            value = _value(row, meaning, options.bias)
+            if value == 0 and not found.keeps_zero:
+                raise UserError("it is empty" if row.term == "" else "its bias is 0, which does nothing")
+            if "pattern" in (row.match, options.match) and (patterns := patterns + 1) > MAX_PATTERNS:
+                raise UserError(f"a list holds {MAX_PATTERNS} patterns")
+            entries = _entries(row, max(BAN, min(value, -BAN)), options)
+        except UserError as error:
+            reading.skipped.append(Skip(row.place, str(error)))
+            continue
+        clamped += abs(value) > -BAN
+        reading.entries += entries
+        reading.places += [row.place] * len(entries)
+        check_count(len(reading.entries))
+    if not reading.entries:
+        raise NothingToImportError(found, _why_empty(found, reading.skipped))
+    if clamped:
+        reading.notes.append(f"Values past -100 or 100 were set to that limit, in {clamped:,} of its rows.")
+    was_guessed = found.numbers is None and options.numbers is None
+    if was_guessed and (meaning != "bias" or any(entry.value > 0 for entry in reading.entries)):
+        replaced = meaning != "bias" and options.bias is not None
+        reading.notes.append(f"`bias` replaced its {meaning}." if replaced else numbers.EXPLANATIONS[meaning])
+    return reading
+
+
+def _recognise(text: str, list_name: str | None) -> Found:
+    if syntax.is_json(text):
+        document = syntax.parse_json(text)
+    elif found := lines.flags(text):
+        return found
+    elif _is_yaml(text):
+        document = syntax.parse_yaml(text)
+    else:
+        check_count(text.count("\n"), 2 * MAX_ROWS)
+        return lines.table(text) or lines.plain(text)
+    for reader in READERS:
+        if found := reader(document, list_name):
+            return found
+    raise UserError(
+        "I found no list of words or biases in that file. Upload a bias list or preset from SillyTavern "
+        "or a like tool, or a text file with one term on each line."
+    )
+
+
+def _is_yaml(text: str) -> bool:
+    start = text[:20_000]
+    numbered = len(_YAML_NUMBER.findall(start))
+    return (
+        bool(_YAML_KEY.search(start) or _YAML_ITEM.match(start))
+        or 2 * numbered > start.count("\n") > 0
+        or (numbered == 1 and "\n" not in start)
+    )
+
+
+def _value(row: Row, meaning: Numbers, given: float | None) -> float:
+    if row.value is None:
+        return BAN if given is None else given
+    if row.value is False or row.value == "false":
+        return BAN
+    value = number(row.value)
+    if value == -math.inf:
+        return BAN
+    if meaning == "counts":
+        return BAN if given is None else given
+    if value is None or not math.isfinite(value):
+        raise UserError("its value is not a number")
+    if meaning == "bias":
+        return value
+    if not 0 <= value < 1:
+        raise UserError("its multiplier is not below 1" if value > 0 else "its multiplier is negative")
+    if given is not None:
+        return given
+    return round(math.log(value), 4) if value else BAN
+
+
+def _entries(row: Row, value: float, options: Options) -> list[Entry]:
+    if isinstance(row.term, tuple):
+        check_count(len(row.term))
+        return [id_entry(token, value, row.origin) for token in row.term]
+    if not isinstance(row.term, str):
+        raise UserError("it has no text")
+    return [text_entry(row.term, value, options.match or row.match or options.default_match)]
+
+
+def _why_empty(found: Found, skipped: Sequence[Skip]) -> str:
+    if not skipped or all("another vocabulary" in skip.reason for skip in skipped):
+        return found.if_empty
+    place, reason = skipped[0]
+    return f"Every row was skipped, the first ({place}) because: {reason.removesuffix('.')}."

@@ -1,0 +1,80 @@
+"""What a reader finds in a file, before it becomes entries."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from bot.bias.entries import Match, Origin
+from bot.bias.sampling import Sampling
+from bot.bias.terms import id_list
+from bot.errors import UserError
+
+# What the numbers of a list are.
+Numbers = Literal["bias", "multipliers", "counts"]
+
+MAX_FILE_BYTES = 8 << 20
+MAX_ROWS = 100_000
+
+
+class Row(Struct, gc=False):
+    place: str  # Such as "row 3" or "line 3".
+    term: Any  # Text, or a tuple of token ids. Anything else is a bad row.
+    value: Any = None
+    match: Match | None = None
+    skip: str = ""  # Why a reader left it out.
+    origin: Origin | None = None
+
+
+@dataclass
+class Found:
+    kind: str
+    rows: list[Row]
+    numbers: Numbers | None = "bias"  # None: they have to be told from their looks.
+    notes: list[str] = field(default_factory=list)
+    if_empty: str = "It has no rows. Fill the list in the tool that made it, and export it again."
+    other_lists: Sequence[str] = ()
+    sampling: Sampling = field(default_factory=dict)
+    by_token: bool = False  # A SillyTavern chat list that was written token by token.
+    is_antislop: bool = False
+    keeps_zero: bool = False
+
+
+def term_of(written: Any) -> Any:
+    """`[1, 2]` means token ids in every format."""
+    ids = id_list(written) if isinstance(written, str) and "[" in written else None
+    return written if ids is None else tuple(ids)
+
+
+def number(written: Any) -> float | None:
+    """A number as people write one: in a string, with a Unicode minus or a decimal comma."""
+    if isinstance(written, str):
+        written = written.strip().replace("−", "-").replace("–", "-").replace(",", ".")
+    try:
+        return None if isinstance(written, bool) else float(written)
+    except (TypeError, ValueError, OverflowError):
+        return None
+
+
+def at(document: Any, *path: str) -> Any:
+    for name in path:
+        document = document.get(name) if isinstance(document, dict) else None
+    return document
+
+
+def items(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else []
+
+
+def check_size(size: int) -> None:
+    if size > MAX_FILE_BYTES:
+        raise UserError(
+            f"That file has {size / 2**20:.1f} MiB, and the limit is {MAX_FILE_BYTES >> 20} MiB. "
+            "Export only the list, or split it."
+        )
+
+
+def check_count(count: int, limit: int = MAX_ROWS) -> None:
+    if count > limit:
+        raise UserError(f"That file has too many rows. A file may have {MAX_ROWS:,}; split it.")
