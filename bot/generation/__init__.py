@@ -1,0 +1,1 @@
+"""From a conversation to checked text: request, output check, retry."""

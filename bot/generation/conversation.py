@@ -1,0 +1,88 @@
+"""A chain of turns as a model's messages, within its context."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from bot.providers.request import Message
+
+DEFAULT_PROMPT = "You are a friendly assistant in a Discord chat."
+MAX_CONTEXT_TOKENS = 32_000  # Even where the model has more: each turn of a long chain is paid for again.
+_SPEAKERS_NOTE = "Several people are talking. Each of their messages begins with the speaker's name."
+_REPLY_TOKENS = 1024
+_IMAGE_TOKENS = 1000
+_TURN_TOKENS = 12
+_BYTES_PER_TOKEN = 4
+_ESTIMATE_MARGIN = 0.75
+
+
+@dataclass(frozen=True)
+class Turn:
+    speaker: str | None  # None for the bot.
+    text: str
+    images: tuple[str, ...] = ()  # As data URLs.
+
+    @property
+    def tokens(self) -> int:
+        return _TURN_TOKENS + estimate_tokens(self.text) + _IMAGE_TOKENS * len(self.images)
+
+
+def estimate_tokens(text: str) -> int:
+    """By size, so that it needs no vocabulary and takes no time."""
+    return len(text.encode(errors="replace")) // _BYTES_PER_TOKEN
+
+
+def history_budget(context: int, prompt: str, max_tokens: int | None) -> int:
+    room = min(context, MAX_CONTEXT_TOKENS) - min(max_tokens or _REPLY_TOKENS, context // 2)
+    return max(100, int(room * _ESTIMATE_MARGIN) - estimate_tokens(prompt or DEFAULT_PROMPT))
+
+
+def fit(turns: Sequence[Turn], budget: int) -> tuple[list[Turn], str | None]:
+    """The newest turns that fit, and a note if something was left out."""
+    newest = turns[-1]
+    if newest.tokens > budget:
+        room = max(100, budget - replace(newest, text="").tokens) * _BYTES_PER_TOKEN
+        text = newest.text.encode(errors="replace")[:room].decode(errors="ignore")
+        return [
+            replace(newest, text=text)
+        ], "The message was too long for this model, so its end was left out."
+    kept: list[Turn] = []
+    for turn in reversed(turns):
+        budget -= turn.tokens
+        if budget < 0:
+            return kept, "Older messages were left out, to fit the model's context."
+        kept.insert(0, turn)
+    return kept, None
+
+
+def as_messages(prompt: str, turns: Sequence[Turn]) -> list[Message]:
+    """Roles alternate and a user begins, as many chat templates demand."""
+    named = len({turn.speaker for turn in turns} - {None}) > 1
+    runs: list[list[Turn]] = [] if turns[0].speaker else [[Turn("", "(The conversation so far:)")]]
+    for turn in turns:
+        if named and turn.speaker:
+            turn = replace(turn, text=f"{turn.speaker}: {turn.text}")
+        if runs and (runs[-1][0].speaker is None) == (turn.speaker is None):
+            runs[-1].append(turn)
+        else:
+            runs.append([turn])
+    system = (prompt or DEFAULT_PROMPT) + (f"\n\n{_SPEAKERS_NOTE}" if named else "")
+    return [{"role": "system", "content": system}, *map(_message, runs)]
+
+
+def _message(run: Sequence[Turn]) -> Message:
+    text = "\n".join(turn.text for turn in run)
+    images = [{"type": "image_url", "image_url": {"url": url}} for turn in run for url in turn.images]
+    content = [{"type": "text", "text": text}, *images] if images else text
+    return {"role": "assistant" if run[0].speaker is None else "user", "content": content}
+
+
+def with_note(messages: Sequence[Message], note: str) -> Sequence[Message]:
+    """The note goes last, so that the provider's cache of all before it stays good."""
+    if not note:
+        return messages
+    content: Any = messages[-1]["content"]
+    content = (
+        f"{content}\n\n{note}" if isinstance(content, str) else [*content, {"type": "text", "text": note}]
+    )
+    return [*messages[:-1], {**messages[-1], "content": content}]

@@ -1,0 +1,142 @@
+"""A server's settings and list, compiled so that a reply reads no database and tokenizes no entry."""
+
+import asyncio
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+import msgspec
+from msgspec.structs import replace
+
+from bot.bias import bias_map
+from bot.bias.entries import Entry
+from bot.bias.lexicon import RULE_VERSION
+from bot.bias.matcher import Matcher
+from bot.providers.profiles import Profile, profile_for
+from bot.storage.cache import StampedCache
+from bot.storage.database import DatabaseError
+from bot.storage.records import Config, Credential, Server, Setup
+from bot.storage.servers import ServerStore
+from bot.vocab.families import Families, Family
+from bot.vocab.library import Library
+
+CACHED_TERMS = 250_000  # About 100 MB of plans.
+_PLAN_WEIGHT = 20  # What a plan with an empty list counts as, in terms,
+_PATTERN_WEIGHT = 50  # and a compiled pattern.
+_BYTES_PER_TERM = 400
+
+
+@dataclass(frozen=True, slots=True)
+class Plan:
+    guild_id: int
+    stamp: int
+    config: Config
+    profile: Profile | None
+    credential: Credential
+    verdict: str | None  # Of the last probe of this provider, model and vocabulary.
+    family: Family | None
+    facts: bias_map.VocabularyFacts | None
+    bias: bytes  # The map as JSON, ready to send.
+    rounds_bias: bool
+    matcher: Matcher
+    is_stale: bool  # Some entries wait for the family's vocabulary.
+
+    @property
+    def weight(self) -> int:
+        terms = self.matcher.size + _PATTERN_WEIGHT * self.matcher.pattern_count
+        return _PLAN_WEIGHT + terms + len(self.bias) // _BYTES_PER_TERM
+
+    def bias_map(self) -> dict[str, float]:
+        return msgspec.json.decode(self.bias, type=dict[str, float | int])
+
+
+def family_of(setup: Setup, families: Families) -> Family | None:
+    if setup.provider is None:
+        return None
+    if setup.tokenizer:
+        return families.all.get(setup.tokenizer)
+    return families.for_model(setup.model, is_custom=setup.provider == "custom")
+
+
+def compile_plan(server: Server, family: Family | None) -> Plan:
+    setup = server.config.setup
+    profile = profile_for(setup.provider, setup.model.owner) if setup.provider else None
+    facts = setup.vocabulary if family and setup.vocabulary and setup.vocabulary.key == family.key else None
+    active = () if server.config.paused else server.entries
+    whole = profile is not None and setup.model.id.startswith(profile.whole_bias_for)
+    is_fresh = facts and facts.version.startswith(f"{RULE_VERSION}:") and bias_map.all_cached(active, facts)
+    return Plan(
+        server.guild_id,
+        server.stamp,
+        server.config,
+        profile,
+        server.credentials.get(setup.provider or "", Credential()),
+        server.probes.get(setup.probe_key),
+        family,
+        facts,
+        msgspec.json.encode(
+            bias_map.build(active, facts, profile.bias_cap if profile else None, whole=whole)
+        ),
+        whole,
+        Matcher(active),
+        is_stale=family is not None and not is_fresh,
+    )
+
+
+class Planner:
+    def __init__(self, store: ServerStore, library: Library) -> None:
+        self._store = store
+        self._library = library
+        self._plans: StampedCache[Plan] = StampedCache(self._load, CACHED_TERMS, lambda plan: plan.weight)
+        store.keep_true(self._plans)
+
+    async def get(self, guild_id: int) -> Plan:
+        plan = await self._plans.get(guild_id)
+        if plan.is_stale and plan.family and self._library.has(plan.family):
+            with suppress(DatabaseError):
+                return await self._refresh_stored(guild_id)
+        return plan
+
+    async def of(self, server: Server) -> Plan:
+        """The plan of exactly this state. After a change, it also makes the next reply a warm one."""
+        plan = self._plans.peek(server.guild_id)
+        if plan is None or plan.stamp != server.stamp:
+            plan = await self._compile(server)
+            self._plans.put(server.guild_id, plan)
+        return plan
+
+    async def prepare(self, setup: Setup) -> None:
+        """Fetch the setup's vocabulary. Call it before `refresh`, which runs under a row lock."""
+        await self._library.get(family_of(setup, self._library.families))
+
+    async def refresh(self, setup: Setup, entries: Sequence[Entry]) -> tuple[Setup, Sequence[Entry]]:
+        """Both with the caches of the setup's family made fresh, if its vocabulary is at hand."""
+        family = family_of(setup, self._library.families)
+        volume = await self._library.at_hand(family)
+        if volume is None:
+            still_true = family and setup.vocabulary and setup.vocabulary.key == family.key
+            return setup if still_true else replace(setup, vocabulary=None), entries
+        fresh = await asyncio.to_thread(volume.lexicon.refresh, entries)
+        return replace(setup, vocabulary=volume.facts), entries if fresh == entries else fresh
+
+    async def fetch_missing(self) -> None:
+        """Try again for the vocabularies that active servers are waiting for."""
+        for guild_id in self._plans.guild_ids():
+            plan = self._plans.peek(guild_id)
+            if plan and plan.is_stale and await self._library.get(plan.family):
+                await self._refresh_stored(guild_id)
+
+    async def _refresh_stored(self, guild_id: int) -> Plan:
+        async with self._store.edit(guild_id) as edit:
+            config, entries = edit.server.config, edit.server.entries
+            setup, fresh = await self.refresh(config.setup, entries)
+            if setup != config.setup or fresh is not entries:
+                await edit.write(replace(config, setup=setup), fresh, revise=False)
+        return await self.of(edit.server)
+
+    async def _load(self, guild_id: int) -> Plan:
+        return await self._compile(await self._store.read(guild_id))
+
+    async def _compile(self, server: Server) -> Plan:
+        family = family_of(server.config.setup, self._library.families)
+        return await asyncio.to_thread(compile_plan, server, family)
