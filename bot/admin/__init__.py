@@ -1,0 +1,1 @@
+"""What each admin command does: load, change, refresh, save."""

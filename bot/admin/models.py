@@ -1,0 +1,104 @@
+"""Finding a model in a provider's live list."""
+
+import asyncio
+import difflib
+from contextlib import suppress
+from dataclasses import dataclass
+
+from bot.errors import UserError
+from bot.generation.endpoints import Endpoints
+from bot.generation.plans import Planner
+from bot.model_card import ModelCard
+from bot.providers import catalogue, checks
+from bot.providers.client import Client, Endpoint
+from bot.providers.failures import ProviderError
+from bot.providers.profiles import Profile
+from bot.vocab.families import Families
+
+AUTOCOMPLETE_SECONDS = 2  # Discord waits three.
+_RECHECK_SECONDS = 30  # A name that is not in a copy older than this is looked up again.
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    model: str
+    takes_bias: bool | None  # None where only a probe can tell.
+    family: str | None
+
+
+def takes_bias(profile: Profile, card: ModelCard) -> bool | None:
+    if profile.bias == "listed":
+        return "logit_bias" in (card.parameters or ())
+    return False if profile.bias == "never" else None
+
+
+class Models:
+    def __init__(
+        self,
+        planner: Planner,
+        endpoints: Endpoints,
+        models: catalogue.Catalogue,
+        client: Client,
+        families: Families,
+    ) -> None:
+        self._planner = planner
+        self._endpoints = endpoints
+        self._catalogue = models
+        self._client = client
+        self.families = families
+
+    async def suggest(self, guild_id: int, typed: str) -> list[Suggestion]:
+        """Those on which a bias will work come first."""
+        plan = await self._planner.get(guild_id)
+        if plan.profile is None:
+            return []
+        endpoint = self._endpoints.resolve(guild_id, plan.profile, plan.credential)
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._catalogue.models(endpoint), AUTOCOMPLETE_SECONDS)
+        found = [
+            Suggestion(card.id, takes_bias(plan.profile, card), self._family_key(plan.profile, card))
+            for card in self._catalogue.known(plan.profile.key).values()
+            if all(word in card.id.lower() for word in typed.lower().split())
+        ]
+        return sorted(found, key=lambda s: (s.model != typed, s.takes_bias is False, s.family is None))
+
+    def _family_key(self, profile: Profile, card: ModelCard) -> str | None:
+        family = self.families.for_model(card, is_custom=profile.key == "custom")
+        return family.key if family else None
+
+    async def named(self, endpoint: Endpoint, name: str) -> ModelCard:
+        profile = endpoint.profile
+        try:
+            models = await self._catalogue.models(endpoint, _RECHECK_SECONDS)
+        except ProviderError:
+            if profile.public_catalogue:
+                raise
+            await checks.check_model(self._client, endpoint, name)  # Not every provider has a list.
+            return ModelCard(name)
+        spelt = {model.lower(): model for model in models}
+        if card := catalogue.find(models, profile, name if name in models else spelt.get(name.lower(), name)):
+            return card
+        close = [m for m in models if name.lower() in m.lower()][:3] or difflib.get_close_matches(
+            name, models
+        )
+        hint = f"Did you mean {' or '.join(f'`{model}`' for model in close)}? " if close else ""
+        raise UserError(f"{profile.label} has no such model. {hint}Choose one from the list as you type.")
+
+    async def for_switch(self, endpoint: Endpoint, saved: ModelCard | None) -> ModelCard:
+        """The saved model with its card brought up to date; on a first switch, the default."""
+        profile = endpoint.profile
+        wanted = saved.id if saved else profile.default_model
+        try:
+            models = await self._catalogue.models(
+                endpoint, 0 if profile.key == "custom" else _RECHECK_SECONDS
+            )
+        except ProviderError:
+            if wanted is None:
+                raise
+            return saved or ModelCard(wanted)
+        if card := catalogue.find(models, profile, wanted or "") or saved:
+            return card
+        return min(
+            models.values(),
+            key=lambda card: (takes_bias(profile, card) is False, self._family_key(profile, card) is None),
+        )

@@ -1,0 +1,136 @@
+"""The settings beside the list: samplers, output format, prompt, access, pause, undo and deletion."""
+
+import asyncio
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from msgspec.structs import replace
+
+from bot.admin.editor import Editor
+from bot.admin.overview import Overview
+from bot.bias import sampling, terms
+from bot.errors import UserError
+from bot.generation.constraints import compile_output
+from bot.generation.route import Router
+from bot.storage.records import Access, Config, Output
+from bot.storage.tallies import Tallies
+
+MAX_ALLOWED = 25  # Channels, and roles.
+
+
+class Preferences:
+    def __init__(self, editor: Editor, router: Router, tallies: Tallies) -> None:
+        self._editor = editor
+        self._router = router
+        self._tallies = tallies
+
+    async def _change(
+        self, guild_id: int, label: str, change: Callable[[Config], Config], revision: int | None = None
+    ) -> Overview:
+        async with self._editor.edit(guild_id, revision) as edit:
+            await self._editor.save(edit, label, config=change(edit.server.config))
+        return await self._editor.overview(edit.server)
+
+    async def set_sampling(
+        self, guild_id: int, values: Mapping[str, Any], revision: int | None = None
+    ) -> Overview:
+        given = {name: value for name, value in values.items() if value is not None}
+        if not given:
+            raise UserError("Give at least one option, such as `temperature`.")
+        if isinstance(given.get("stop"), str):
+            given["stop"] = [stop.replace("\\n", "\n") for stop in terms.split_texts(given["stop"])]
+
+        def change(config: Config) -> Config:
+            merged = {
+                name: value for name, value in (config.setup.sampling | given).items() if value is not False
+            }
+            return _with_sampling(config, merged)
+
+        return await self._change(guild_id, "sampling change", change, revision)
+
+    async def reset_sampling(self, guild_id: int, name: str | None = None) -> Overview:
+        def change(config: Config) -> Config:
+            kept = {
+                other: value for other, value in config.setup.sampling.items() if name not in (None, other)
+            }
+            return _with_sampling(config, kept)
+
+        return await self._change(guild_id, "sampling reset", change)
+
+    async def set_output(self, guild_id: int, output: Output | None) -> Overview:
+        if output:
+            if not output.value.strip() or "\0" in output.value:
+                raise UserError(
+                    "That format is empty or is not text. Type it as `value`, or attach it as `file`."
+                )
+            overview = await self._editor.look(guild_id)
+            constraint = await asyncio.to_thread(compile_output, output, overview.plan.matcher)
+            if output.kind == "grammar":
+                constraint.form_on(self._router.require(overview.plan))
+        return await self._change(guild_id, "output change", lambda config: replace(config, output=output))
+
+    async def prompt(self, guild_id: int) -> str:
+        return (await self._editor.store.config(guild_id)).prompt
+
+    async def set_prompt(self, guild_id: int, prompt: str) -> Overview:
+        prompt = prompt.replace("\0", "").strip()
+        return await self._change(guild_id, "prompt change", lambda config: replace(config, prompt=prompt))
+
+    async def set_paused(self, guild_id: int, paused: bool) -> Overview:
+        label = "pause" if paused else "resume"
+        return await self._change(guild_id, label, lambda config: replace(config, paused=paused))
+
+    async def set_limits(self, guild_id: int, cooldown: int | None, max_replies: int | None) -> Overview:
+        limits = {"cooldown": cooldown, "max_replies": max_replies}
+        given = {name: value for name, value in limits.items() if value is not None}
+        if not given:
+            raise UserError("Give `cooldown`, `max-replies` or both.")
+        return await self._change_access(guild_id, lambda access: replace(access, **given))
+
+    async def allow(
+        self, guild_id: int, channel_id: int | None, role_id: int | None, *, allowed: bool
+    ) -> Overview:
+        if channel_id is None and role_id is None:
+            raise UserError("Give a `channel`, a `role` or both.")
+
+        def toggled(ids: frozenset[int], chosen: int | None) -> frozenset[int]:
+            if chosen is None:
+                return ids
+            if not allowed and chosen not in ids:
+                raise UserError("That one is not on the allowed list. Name those that may chat with `allow`.")
+            if allowed and len(ids | {chosen}) > MAX_ALLOWED:
+                raise UserError(
+                    f"At most {MAX_ALLOWED} can be allowed. A category stands for all its channels."
+                )
+            return ids | {chosen} if allowed else ids - {chosen}
+
+        return await self._change_access(
+            guild_id,
+            lambda access: replace(
+                access, channels=toggled(access.channels, channel_id), roles=toggled(access.roles, role_id)
+            ),
+        )
+
+    async def _change_access(self, guild_id: int, change: Callable[[Access], Access]) -> Overview:
+        return await self._change(guild_id, "access change", lambda c: replace(c, access=change(c.access)))
+
+    async def reset_access(self, guild_id: int) -> Overview:
+        return await self._change_access(guild_id, lambda _: Access())
+
+    async def undo(self, guild_id: int) -> tuple[str, Overview]:
+        """Returns the name of the change that was undone."""
+        async with self._editor.edit(guild_id) as edit:
+            label, config, entries = await edit.take_back()
+            await self._editor.write(edit, config, entries)
+        return label, await self._editor.overview(edit.server)
+
+    async def delete_data(self, guild_id: int, revision: int | None = None) -> None:
+        async with self._editor.edit(guild_id, revision) as edit:
+            await edit.delete_everything()
+        self._tallies.discard(guild_id)
+        self._router.last_replies.pop(guild_id, None)
+
+
+def _with_sampling(config: Config, values: sampling.Sampling) -> Config:
+    sampling.check(values)
+    return replace(config, setup=replace(config.setup, sampling=values))

@@ -1,0 +1,26 @@
+"""The services that commands call."""
+
+from dataclasses import dataclass
+
+from bot.admin.files import Files
+from bot.admin.insight import Insight
+from bot.admin.lists import Lists
+from bot.admin.models import Models
+from bot.admin.preferences import Preferences
+from bot.admin.preview import Previews
+from bot.admin.probing import Probing
+from bot.admin.switching import Switching
+from bot.generation.chat import Chat
+
+
+@dataclass(frozen=True)
+class Services:
+    chat: Chat
+    lists: Lists
+    files: Files
+    switching: Switching
+    models: Models
+    probing: Probing
+    preferences: Preferences
+    insight: Insight
+    previews: Previews

@@ -1,0 +1,212 @@
+"""Changing the provider or the model, without losing an entry."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+from msgspec.structs import replace
+
+from bot.admin.editor import Editor
+from bot.admin.models import Models
+from bot.admin.overview import Counts, Overview
+from bot.admin.probing import Probe, Probing
+from bot.bias.entries import Entry, merge, missing_from
+from bot.errors import UserError
+from bot.generation.endpoints import Endpoints, KeyNeededError
+from bot.generation.plans import Planner
+from bot.generation.route import Router
+from bot.model_card import ModelCard
+from bot.providers import checks
+from bot.providers.client import Client, Endpoint
+from bot.providers.failures import Cause, ProviderError
+from bot.providers.profiles import PROFILES
+from bot.storage.edit import Edit
+from bot.storage.records import Credential, Server, Setup
+from bot.storage.vault import Vault
+
+ListMode = Literal["restore", "keep", "merge"]
+AUTOMATIC = "auto"  # As a tokenizer: no override.
+
+_KEY_IS_GOOD = (Cause.BALANCE, Cause.RATE, Cause.MODEL, Cause.REQUEST)
+
+
+@dataclass(frozen=True)
+class Request:
+    guild_id: int
+    provider: str
+    by_owner: bool = False
+    send_bias: bool | None = None
+    list_mode: ListMode = "restore"
+    key: str | None = field(default=None, repr=False)
+
+
+@dataclass(frozen=True)
+class Switched:
+    overview: Overview
+    counts: Counts
+    moved_ids: int  # Token-id entries that were added under another family.
+    probe: Probe | None = None
+    warnings: Sequence[str] = ()
+    was_restored: bool = False
+    left_behind: Sequence[Entry] = ()
+
+
+class Switching:
+    def __init__(
+        self,
+        editor: Editor,
+        planner: Planner,
+        router: Router,
+        models: Models,
+        probing: Probing,
+        endpoints: Endpoints,
+        client: Client,
+        vault: Vault,
+    ) -> None:
+        self._editor = editor
+        self._planner = planner
+        self._router = router
+        self._models = models
+        self._probing = probing
+        self._endpoints = endpoints
+        self._client = client
+        self._vault = vault
+
+    async def needs_key(self, request: Request) -> bool:
+        """Quick, because a modal has to be the first answer to a command."""
+        credential = await self._editor.store.credential(request.guild_id, request.provider)
+        try:
+            self._endpoint(request, credential)
+        except KeyNeededError:
+            return True
+        return False
+
+    async def switch(self, request: Request) -> Switched:
+        guild_id, provider, store = request.guild_id, request.provider, self._editor.store
+        endpoint = self._endpoint(request, await store.credential(guild_id, provider))
+        current = (await store.get(guild_id)).config.setup
+        saved = current if current.provider == provider else await store.saved_setup(guild_id, provider)
+        warnings = await self._check_key(endpoint, saved, is_new=request.key is not None)
+        card = await self._models.for_switch(endpoint, saved.model if saved else None)
+        await self._editor.prepare(guild_id, replace(saved or Setup(provider), model=card))
+        async with self._editor.edit(guild_id) as edit:
+            before = edit.server
+            credential = self._credential(request, before.credentials.get(provider, Credential()))
+            await edit.set_credential(provider, credential)
+            if before.config.setup.provider == provider:
+                setup = _updated(before.config.setup, request, card)
+                await self._editor.save(edit, "provider switch", config=replace(before.config, setup=setup))
+                was_restored = False
+            else:
+                was_restored = await self._change_provider(edit, request, card)
+        left = (
+            await asyncio.to_thread(missing_from, edit.server.entries, before.entries) if was_restored else []
+        )
+        return await self._outcome(edit.server, warnings, was_restored, left)
+
+    async def _change_provider(self, edit: Edit, request: Request, card: ModelCard) -> bool:
+        config, entries = edit.server.config, edit.server.entries
+        outgoing = config.setup.provider
+        await edit.checkpoint(f"switch to {request.provider}", with_list=True, snapshot_of=outgoing)
+        if outgoing:
+            await edit.save_snapshot(outgoing)
+        snapshot = await edit.snapshot(request.provider)
+        if snapshot is None:
+            setup = Setup(request.provider, card, sampling={} if outgoing else config.setup.sampling)
+        else:
+            setup = snapshot.setup
+            if request.list_mode == "restore":
+                entries = snapshot.entries
+            elif request.list_mode == "merge":
+                entries = (await asyncio.to_thread(merge, snapshot.entries, entries)).entries
+        await self._editor.write(edit, replace(config, setup=_updated(setup, request, card)), entries)
+        return snapshot is not None
+
+    async def set_model(self, guild_id: int, name: str, tokenizer: str | None = None) -> Switched:
+        plan = await self._planner.get(guild_id)
+        profile = self._router.require(plan).profile
+        if tokenizer not in (None, AUTOMATIC):
+            self._models.families.named(tokenizer or "")
+        card = await self._models.named(
+            self._endpoints.resolve(guild_id, profile, plan.credential), name.strip()
+        )
+
+        def chosen(setup: Setup) -> Setup:
+            override = tokenizer or (setup.tokenizer if setup.model.id == card.id else None)
+            return replace(setup, model=card, tokenizer=None if override == AUTOMATIC else override)
+
+        await self._editor.prepare(guild_id, chosen(plan.config.setup))
+        async with self._editor.edit(guild_id) as edit:
+            config = edit.server.config
+            if config.setup.provider != profile.key:
+                raise UserError("Someone switched the provider meanwhile. Run `/model text` again.")
+            await self._editor.save(edit, "model change", config=replace(config, setup=chosen(config.setup)))
+        return await self._outcome(edit.server)
+
+    async def forget(self, guild_id: int, provider: str) -> bool:
+        """Delete its key and its snapshot. Returns whether it was the active one, whose list stays."""
+        async with self._editor.edit(guild_id) as edit:
+            config = edit.server.config
+            if provider not in edit.server.credentials and not await edit.snapshot(provider):
+                raise UserError(f"Nothing is saved for {PROFILES[provider].label} on this server.")
+            await edit.checkpoint(f"forget {provider}", with_list=False, snapshot_of=provider)
+            await edit.delete_snapshot(provider)
+            await edit.forget_access(provider)
+            was_active = config.setup.provider == provider
+            await edit.write(replace(config, setup=Setup()) if was_active else config, edit.server.entries)
+        return was_active
+
+    def _credential(self, request: Request, stored: Credential) -> Credential:
+        if request.key is not None and not (
+            request.key.isascii() and request.key.isprintable() and request.key
+        ):
+            raise UserError("That is not an API key: it is empty or has unusual characters. Copy it again.")
+        encrypted = self._vault.encrypt(request.key) if request.key else stored.encrypted_key
+        return Credential(encrypted, stored.owner_granted or request.by_owner)
+
+    def _endpoint(self, request: Request, stored: Credential) -> Endpoint:
+        credential = self._credential(request, stored)
+        return self._endpoints.resolve(request.guild_id, PROFILES[request.provider], credential)
+
+    async def _check_key(self, endpoint: Endpoint, saved: Setup | None, *, is_new: bool) -> list[str]:
+        """A provider that was used before can be returned to even while it is down."""
+        try:
+            await checks.check_key(
+                self._client, endpoint, saved.model.id if saved else endpoint.profile.default_model
+            )
+        except ProviderError as error:
+            if error.cause is Cause.KEY and is_new:
+                raise UserError(
+                    f"{endpoint.profile.label} refused that key, so nothing was changed. Copy it again."
+                ) from None
+            if error.cause not in _KEY_IS_GOOD and (is_new or saved is None):
+                raise
+            return [str(error)]
+        return []
+
+    async def _outcome(
+        self,
+        server: Server,
+        warnings: Sequence[str] = (),
+        was_restored: bool = False,
+        left: Sequence[Entry] = (),
+    ) -> Switched:
+        overview, probe = await self._editor.overview(server), None
+        if overview.plan.profile and overview.plan.profile.bias == "probed":  # Where it costs nothing.
+            try:
+                probe = await self._probing.probe(server.guild_id, server.revision)
+                overview = probe.overview
+            except UserError as error:
+                warnings = [*warnings, f"The probe failed: {error}"]
+        counts = await asyncio.to_thread(overview.count, server.entries)
+        moved = sum(map(overview.has_moved, server.entries))
+        return Switched(overview, counts, moved, probe, warnings, was_restored, left)
+
+
+def _updated(setup: Setup, request: Request, card: ModelCard) -> Setup:
+    return replace(
+        setup,
+        model=card if card.id == setup.model.id else setup.model,
+        send_bias=setup.send_bias if request.send_bias is None else request.send_bias,
+    )
