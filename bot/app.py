@@ -1,0 +1,215 @@
+"""The one place where the parts are wired together."""
+
+import asyncio
+import gc
+import logging
+import signal
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from dataclasses import dataclass
+
+import aiohttp
+import discord
+
+from bot.admin.editor import Editor
+from bot.admin.files import Files
+from bot.admin.insight import Insight
+from bot.admin.lists import Lists
+from bot.admin.models import Models
+from bot.admin.overview import Overviews
+from bot.admin.preferences import Preferences
+from bot.admin.preview import Previews
+from bot.admin.probing import Probing
+from bot.admin.services import Services
+from bot.admin.switching import Switching
+from bot.errors import UserError, log_unexpected
+from bot.generation.chat import Chat
+from bot.generation.endpoints import Endpoints
+from bot.generation.plans import Planner
+from bot.generation.route import Router
+from bot.generation.sender import Sender
+from bot.health import serve_health
+from bot.providers.catalogue import FRESH_SECONDS, Catalogue
+from bot.providers.client import Client, Endpoint
+from bot.providers.profiles import PROFILES
+from bot.settings import Settings
+from bot.storage.database import Database, open_database
+from bot.storage.embedded import database_url
+from bot.storage.listener import listen
+from bot.storage.migrations import migrate
+from bot.storage.servers import ServerStore
+from bot.storage.tallies import Tallies
+from bot.storage.vault import Vault, open_vault
+from bot.ui.client import Hushword, invite_link
+from bot.vocab import english
+from bot.vocab.library import Library
+from bot.vocab.shelf import Shelf
+
+DRAIN_SECONDS = 5  # With the last edits, within the ten seconds that Docker gives a container.
+_FLUSH_SECONDS = 10
+_VOCABULARY_SECONDS = 30
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class App:
+    settings: Settings
+    services: Services
+    database: Database
+    store: ServerStore
+    planner: Planner
+    library: Library
+    catalogue: Catalogue
+    client: Client
+    tallies: Tallies
+    vault: Vault
+
+    def make_bot(self) -> Hushword:
+        return Hushword(self.settings, self.services)
+
+    async def refresh_catalogues(self) -> None:
+        for profile in PROFILES.values():
+            if profile.public_catalogue and (url := self.settings.base_url(profile.key)):
+                await self.catalogue.models(Endpoint(profile, url, None), max_age=0)
+
+
+def http_session() -> aiohttp.ClientSession:
+    """No cookie jar: what a provider sets for one server's key must not travel with another's."""
+    connector = aiohttp.TCPConnector(limit=0, keepalive_timeout=90)
+    return aiohttp.ClientSession(connector=connector, cookie_jar=aiohttp.DummyCookieJar())
+
+
+@asynccontextmanager
+async def open_app(settings: Settings, shelf: Shelf | None = None) -> AsyncIterator[App]:
+    """Everything but Discord, on a migrated database."""
+    async with AsyncExitStack() as stack:
+        http = await stack.enter_async_context(http_session())
+        library = Library(settings, http, shelf)
+        stack.push_async_callback(library.close)
+        vault = await asyncio.to_thread(open_vault, settings)
+        url = await stack.enter_async_context(database_url(settings))
+        database = await stack.enter_async_context(open_database(url))
+        async with database.writing() as connection:
+            await migrate(connection)
+        app = _wire(settings, database, http, library, vault)
+        await asyncio.to_thread(app.catalogue.read_saved)
+        await asyncio.to_thread(english.ranks)
+        stack.push_async_callback(_attempt, app.tallies.flush)
+        await stack.enter_async_context(
+            _in_background(
+                listen(url, app.store),
+                _every(_FLUSH_SECONDS, app.tallies.flush),
+                _every(_VOCABULARY_SECONDS, app.planner.fetch_missing),
+            )
+        )
+        yield app
+
+
+def _wire(
+    settings: Settings, database: Database, http: aiohttp.ClientSession, library: Library, vault: Vault
+) -> App:
+    store, tallies = ServerStore(database), Tallies(database)
+    client = Client(http, settings.provider_timeout, settings.reply_timeout)
+    catalogue = Catalogue(client, settings.data_dir)
+    planner, router, endpoints = Planner(store, library), Router(catalogue), Endpoints(settings, vault)
+    sender = Sender(client, endpoints, router)
+    editor = Editor(store, planner, Overviews(planner, router, library))
+    lists = Lists(editor, tallies, settings.default_match)
+    models = Models(planner, endpoints, catalogue, client, library.families)
+    probing = Probing(editor, router, sender, client)
+    services = Services(
+        chat=Chat(planner, router, sender, library, tallies, settings.retry_budget),
+        lists=lists,
+        files=Files(editor, lists, settings.default_match),
+        switching=Switching(editor, planner, router, models, probing, endpoints, client, vault),
+        models=models,
+        probing=probing,
+        preferences=Preferences(editor, router, tallies),
+        insight=Insight(editor, router, tallies),
+        previews=Previews(editor, router, sender, client),
+    )
+    return App(settings, services, database, store, planner, library, catalogue, client, tallies, vault)
+
+
+async def _attempt(job: Callable[[], Awaitable[None]]) -> None:
+    try:
+        await job()
+    except UserError:
+        pass  # It was logged where it arose, and the next round tries again.
+    except Exception as error:
+        log_unexpected(error)
+
+
+async def _every(seconds: float, job: Callable[[], Awaitable[None]]) -> None:
+    while True:
+        await _attempt(job)
+        await asyncio.sleep(seconds)
+
+
+@asynccontextmanager
+async def _in_background(*jobs: Awaitable[None]) -> AsyncIterator[None]:
+    tasks = [asyncio.ensure_future(job) for job in jobs]
+    try:
+        yield
+    finally:
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+
+
+@asynccontextmanager
+async def stop_signal() -> AsyncIterator[asyncio.Event]:
+    stop, loop = asyncio.Event(), asyncio.get_running_loop()
+    numbers = (signal.SIGINT, signal.SIGTERM)
+    before = [signal.signal(number, lambda *_: loop.call_soon_threadsafe(stop.set)) for number in numbers]
+    try:
+        yield stop
+    finally:
+        for number, handler in zip(numbers, before, strict=True):
+            signal.signal(number, handler)
+
+
+async def run(settings: Settings) -> None:
+    """The real bot, until SIGTERM or Ctrl-C."""
+    if settings.discord_token is None:
+        raise UserError(
+            "DISCORD_TOKEN is missing: copy your bot's token from "
+            "https://discord.com/developers/applications into .env (see .env.example)."
+        )
+    async with stop_signal() as stop, open_app(settings) as app, app.make_bot() as bot:
+        gc.freeze()  # What is loaded by now stays, and need not be walked in every collection.
+        async with (
+            _in_background(_every(FRESH_SECONDS, app.refresh_catalogues)),
+            serve_health(settings, app.database, app.tallies, bot.is_ready, lambda: bot.responder.in_flight),
+        ):
+            session = asyncio.create_task(_connect(bot, settings.discord_token.get_secret_value().strip()))
+            stopping = asyncio.create_task(stop.wait())
+            await asyncio.wait([session, stopping], return_when=asyncio.FIRST_COMPLETED)
+            await bot.responder.drain(DRAIN_SECONDS)
+            stopping.cancel()
+            session.cancel()
+            with suppress(asyncio.CancelledError):
+                await session
+
+
+async def _connect(bot: Hushword, token: str) -> None:
+    try:
+        await bot.login(token)
+        print(f"Invite the bot to a server: {invite_link(bot.application_id or 0)}", flush=True)
+        await bot.connect()
+    except discord.LoginFailure:
+        raise UserError(
+            "Discord refused DISCORD_TOKEN: reset the token on the Bot page of the developer portal, "
+            "and put the new one in .env."
+        ) from None
+    except discord.PrivilegedIntentsRequired:
+        raise UserError(
+            "Discord refused the message content intent: turn it on on the Bot page of the developer "
+            "portal, or unset MESSAGE_CONTENT_INTENT."
+        ) from None
+    except (aiohttp.ClientError, OSError, discord.HTTPException, discord.ConnectionClosed) as error:
+        raise UserError(
+            f"Discord could not be reached or closed the connection ({type(error).__name__}): "
+            "check the network and SHARD_COUNT, and start again."
+        ) from None

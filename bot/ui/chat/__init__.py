@@ -1,0 +1,1 @@
+"""The conversation in a channel: history in, a streamed reply out."""

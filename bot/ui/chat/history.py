@@ -1,0 +1,137 @@
+"""A conversation, read back along its reply chain. Nothing of it is stored in the database."""
+
+import re
+from collections.abc import AsyncGenerator, Sequence
+from contextlib import aclosing, suppress
+from dataclasses import dataclass
+
+import discord
+from cachetools import LRUCache
+
+from bot.errors import UserError
+from bot.generation.chat import history_budget
+from bot.generation.conversation import Turn
+from bot.generation.route import Route
+from bot.ui.chat.attachments import MAX_IMAGES, Attachments
+
+MAX_MESSAGES = 40
+_REMEMBERED_QUESTIONS = 2000
+_RUN_ON_SECONDS = 300  # One member's messages in a row are one turn, if they are this close.
+_NOTICE = re.compile(r"(?m)^(-# )?⚠️ .*$|\A\*\*Hushword is here(?s:.*)")
+_PLAIN_TYPES = (discord.MessageType.default, discord.MessageType.reply)
+
+
+@dataclass(frozen=True)
+class Said:
+    speaker: str | None
+    text: str
+    files: Sequence[discord.Attachment] = ()
+
+
+def spoken_text(message: discord.Message) -> str:
+    """Of one of the bot's messages, what the model wrote."""
+    return _NOTICE.sub("", message.content).strip()
+
+
+class History:
+    def __init__(self, client: discord.Client) -> None:
+        self._client = client
+        self._attachments = Attachments()
+        # What `/chat` was asked, by the id of its answer: no message holds it.
+        self.questions: LRUCache[int, Said] = LRUCache(_REMEMBERED_QUESTIONS)
+
+    async def read(self, newest: discord.Message | Said, route: Route, notes: list[str]) -> list[Turn]:
+        """Oldest first. Reading stops once the model's context is full."""
+        turns: list[Turn] = []
+        budget = history_budget(route)
+        images_left = MAX_IMAGES if route.card.takes_images or route.profile.takes_images else None
+        async with aclosing(self._walk(newest, notes)) as chain:
+            async for said in chain:
+                turn, left_out = await self._attachments.add(
+                    Turn(said.speaker, said.text), said.files, images_left
+                )
+                if not any(earlier.speaker is None for earlier in turns):  # Older ones were noted before.
+                    notes += left_out
+                if turn.text or turn.images:
+                    turns.append(turn)
+                    images_left = images_left and images_left - len(turn.images)
+                    if (budget := budget - turn.tokens) < 0:
+                        break
+        if not turns:
+            raise UserError(
+                "I see no text there. Mention me with a message, or reply to me with the ping on."
+            )
+        if turns[0].speaker is None:
+            turns.insert(0, Turn(next((t.speaker for t in turns if t.speaker), "Someone"), "Go on."))
+        return turns[::-1]
+
+    async def _walk(self, newest: discord.Message | Said, notes: list[str]) -> AsyncGenerator[Said, None]:
+        current: discord.Message | Said | None = newest
+        for _ in range(MAX_MESSAGES):
+            if not isinstance(current, discord.Message):
+                if current:
+                    yield current
+                return
+            said = self._said(current)
+            if self._is_hidden(current):
+                if current is newest:
+                    raise UserError(
+                        "Discord hides that message from me. Reply with the ping on, or mention me."
+                    )
+                notes.append("Discord hides an earlier message from me, because it does not mention me.")
+            yield said
+            try:
+                current = await self.parent(current)
+            except discord.HTTPException:
+                notes.append("An earlier message was deleted or cannot be read, so the history ends there.")
+                return
+        if current:
+            notes.append(f"Only the last {MAX_MESSAGES} messages were read.")
+
+    def _is_hidden(self, message: discord.Message) -> bool:
+        is_blank = not (message.content or message.attachments or message.embeds or message.stickers)
+        return is_blank and not self._client.intents.message_content
+
+    def _said(self, message: discord.Message) -> Said:
+        if message.author == self._client.user:
+            return Said(None, spoken_text(message))
+        me = message.guild.me.display_name if message.guild else ""
+        texts = [message.clean_content.replace(f"@{me}", "", 1).strip()]
+        texts += [text for embed in message.embeds for text in (embed.title, embed.description) if text]
+        texts += [snapshot.content for snapshot in message.message_snapshots]
+        return Said(message.author.display_name, "\n".join(filter(None, texts)), message.attachments)
+
+    async def parent(self, message: discord.Message) -> discord.Message | Said | None:
+        reference = message.reference
+        if reference and reference.message_id and message.type is discord.MessageType.reply:
+            known = reference.cached_message or reference.resolved
+            if isinstance(known, discord.Message):
+                return known
+            return await message.channel.fetch_message(reference.message_id)
+        if message.author == self._client.user:
+            return self.questions.get(message.id)
+        with suppress(discord.HTTPException):  # No one pointed at these, so they are not missed.
+            return await self._run_on(message) or await self._thread_start(message)
+        return None
+
+    async def _run_on(self, message: discord.Message) -> discord.Message | None:
+        """A mention starts afresh; any other message goes on from its author's one just before."""
+        if not self._client.intents.message_content or self._client.user in message.mentions:
+            return None
+        async for before in message.channel.history(limit=1, before=message):
+            is_close = (message.created_at - before.created_at).total_seconds() < _RUN_ON_SECONDS
+            if before.author == message.author and before.type in _PLAIN_TYPES and is_close:
+                return before
+        return None
+
+    async def _thread_start(self, message: discord.Message) -> discord.Message | None:
+        thread = message.channel
+        if not isinstance(thread, discord.Thread) or message.id == thread.id or thread.is_private():
+            return None
+        home = thread.parent if isinstance(thread.parent, discord.TextChannel) else thread
+        start = thread.starter_message or await home.fetch_message(thread.id)
+        return (
+            start
+            if start.type is not discord.MessageType.thread_created and not self._is_hidden(start)
+            else None
+        )

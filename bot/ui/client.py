@@ -1,0 +1,69 @@
+"""The Discord client."""
+
+import sys
+from contextlib import suppress
+from typing import Any
+
+import discord
+from discord import app_commands
+from discord.ext import commands
+
+from bot.admin.services import Services
+from bot.errors import log_unexpected
+from bot.settings import Settings
+from bot.ui import tree
+from bot.ui.chat.controls import Control
+from bot.ui.chat.responder import Responder
+from bot.ui.wording.guide import FIRST_STEPS
+
+
+def invite_link(application_id: int) -> str:
+    needed = discord.Permissions(
+        view_channel=True,
+        send_messages=True,
+        send_messages_in_threads=True,
+        read_message_history=True,
+        attach_files=True,
+    )
+    return discord.utils.oauth_url(application_id, permissions=needed)
+
+
+class Hushword(commands.AutoShardedBot):
+    def __init__(self, settings: Settings, services: Services) -> None:
+        shards: dict[str, Any] = {"shard_count": settings.shard_count, "shard_ids": settings.shard_ids}
+        super().__init__(
+            commands.when_mentioned,
+            help_command=None,
+            tree_cls=tree.Tree,
+            intents=discord.Intents(
+                guilds=True, messages=True, message_content=settings.message_content_intent
+            ),
+            allowed_mentions=discord.AllowedMentions.none(),
+            allowed_contexts=app_commands.AppCommandContext(guild=True),
+            allowed_installs=app_commands.AppInstallationType(guild=True),
+            **shards,
+        )
+        self.services = services
+        self.responder = Responder(self, services.chat)
+        self.add_dynamic_items(Control)
+        for command in tree.commands():
+            self.tree.add_command(command)
+
+    async def setup_hook(self) -> None:
+        await self.is_owner(discord.Object(0))  # type: ignore[arg-type]  # Learn the owners now, not in a command.
+        if 0 in (self.shard_ids or [0]):  # Commands are global, so one process syncs them.
+            await self.tree.sync()
+
+    async def on_message(self, message: discord.Message, /) -> None:
+        await self.responder.to_message(message)
+
+    async def on_guild_join(self, guild: discord.Guild) -> None:
+        for channel in filter(None, (guild.system_channel, *guild.text_channels)):
+            if channel.permissions_for(guild.me).send_messages:
+                with suppress(discord.HTTPException):
+                    await channel.send(FIRST_STEPS)
+                return
+
+    async def on_error(self, event_method: str, /, *args: Any, **kwargs: Any) -> None:
+        if error := sys.exception():
+            log_unexpected(error)

@@ -1,0 +1,43 @@
+"""Other people's text, put into the bot's own sentences so that it stays text."""
+
+from collections.abc import Iterable
+
+_VISIBLE = str.maketrans({"`": "ˋ", "\n": "↵", "\t": "⇥", "\r": "␍"})
+
+
+def clip(text: str, limit: int) -> str:
+    return text if len(text) <= limit else text[: limit - 1] + "…"
+
+
+def visible(text: str, limit: int = 60) -> str:
+    """On one line, with the spaces at its ends shown."""
+    text = "".join(c if c.isprintable() else "�" for c in clip(text, limit).translate(_VISIBLE))
+    lead = len(text) - len(text.lstrip(" "))
+    core = text.strip(" ")
+    return "␣" * lead + core + "␣" * (len(text) - lead - len(core)) or "∅"
+
+
+def code(text: str, limit: int = 60) -> str:
+    return f"`{visible(text, limit)}`"
+
+
+def block(text: str, language: str = "") -> str:
+    return f"```{language}\n{text.replace('```', 'ˋˋˋ')}\n```"
+
+
+def some(texts: Iterable[str], most: int = 8) -> str:
+    listed = list(texts)
+    more = f" and {len(listed) - most:,} more" if len(listed) > most else ""
+    return ", ".join(code(text, 30) for text in listed[:most]) + more
+
+
+def count(number: int, one: str, many: str | None = None) -> str:
+    return f"{number:,} {one if number == 1 else many or one + 's'}"
+
+
+def entries(number: int) -> str:
+    return count(number, "entry", "entries")
+
+
+def lines(*parts: str | None) -> str:
+    return "\n".join(part for part in parts if part)

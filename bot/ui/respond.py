@@ -1,0 +1,90 @@
+"""Answering an interaction, whatever state it is in, and who may start one."""
+
+import io
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import discord
+
+from bot.errors import UserError, log_unexpected
+
+if TYPE_CHECKING:
+    from bot.ui.client import Hushword
+
+Interaction: TypeAlias = discord.Interaction["Hushword"]
+
+MESSAGE_LIMIT = 2000
+_SEE_FILE = "\n… The whole reply is attached."
+
+
+def guild_id(interaction: Interaction) -> int:
+    if interaction.guild_id is None:
+        raise UserError("That works only in a server.")
+    return interaction.guild_id
+
+
+def is_admin(interaction: Interaction) -> bool:
+    permissions = interaction.permissions
+    return interaction.guild_id is not None and (permissions.manage_guild or permissions.administrator)
+
+
+async def admit_admin(interaction: Interaction) -> bool:
+    """Discord's default permission is only a default: a server can open a command to anyone."""
+    if not is_admin(interaction) and interaction.type is not discord.InteractionType.autocomplete:
+        await say(interaction, "⚠️ That needs the Manage Server permission. Ask one of this server's admins.")
+    return is_admin(interaction)
+
+
+async def acknowledge(interaction: Interaction) -> int:
+    """Before any slow work. Returns the server's id."""
+    await interaction.response.defer(ephemeral=True, thinking=True)
+    return guild_id(interaction)
+
+
+def fit(text: str, limit: int = MESSAGE_LIMIT) -> str:
+    """As much as fits. An emoji counts twice, as it does in Discord's own clients."""
+    return text[:limit].encode("utf-16-le", "replace")[: 2 * limit].decode("utf-16-le", "ignore")
+
+
+async def say(
+    interaction: Interaction,
+    text: str,
+    *,
+    view: discord.ui.View | None = None,
+    files: Mapping[str, bytes] | None = None,
+) -> None:
+    """An ephemeral answer. What does not fit in a message is attached."""
+    if fit(text) != text:
+        files = {**(files or {}), "reply.txt": text.encode()}
+        start = fit(text, MESSAGE_LIMIT - len(_SEE_FILE) - 4).rpartition("\n")[0]
+        text = start + "\n```" * (start.count("```") % 2) + _SEE_FILE
+    attached = [discord.File(io.BytesIO(content), name) for name, content in (files or {}).items()]
+    with_view: dict[str, Any] = {"view": view} if view and view.children else {}
+    if interaction.response.type is discord.InteractionResponseType.deferred_channel_message:
+        await interaction.edit_original_response(content=text, attachments=attached, **with_view)
+    elif interaction.response.is_done():
+        await interaction.followup.send(text, files=attached, ephemeral=True, **with_view)
+    else:
+        await interaction.response.send_message(text, files=attached, ephemeral=True, **with_view)
+
+
+def explain(error: BaseException) -> str:
+    cause = getattr(error, "original", error)
+    if isinstance(cause, UserError):
+        return f"⚠️ {cause}"
+    return (
+        f"⚠️ Something went wrong inside the bot. Its host can look up `{log_unexpected(cause)}` in the log."
+    )
+
+
+async def fail(interaction: Interaction, error: BaseException) -> None:
+    with suppress(discord.HTTPException):  # The interaction has expired.
+        await say(interaction, explain(error))
+
+
+async def read(file: discord.Attachment) -> bytes:
+    try:
+        return await file.read()
+    except discord.HTTPException:
+        raise UserError("Discord would not hand over that file. Attach it again.") from None

@@ -1,0 +1,100 @@
+"""The whole command tree. A command's description is its function's docstring."""
+
+from collections.abc import Callable
+from typing import Any
+
+import discord
+from discord import app_commands
+
+from bot.ui.commands import decoding, entries, files, insight, providers, public, server
+from bot.ui.respond import admit_admin, fail
+
+Callback = Callable[..., Any]
+Group = tuple[str, dict[str, "Group | Callback"]]
+
+FOR_EVERYONE: dict[str, Callback] = {"chat": public.chat, "help": public.show_help}
+
+_LOGIT_BIAS: Group = (
+    "The words that I avoid or favour",
+    {
+        "add": entries.add,
+        "remove": entries.remove,
+        "list": entries.show,
+        "upload": files.upload,
+        "export": files.export,
+        "test": insight.test,
+        "preview": insight.preview,
+        "suggest": entries.suggest,
+        "undo": entries.undo,
+        "pause": entries.pause,
+        "resume": entries.resume,
+    },
+)
+_PROVIDER: Group = (
+    "Who runs the model",
+    {"switch": providers.switch, "probe": providers.probe, "forget": providers.forget},
+)
+_SAMPLING: Group = (
+    "How the next token is drawn",
+    {"set": decoding.set_sampling, "show": decoding.show_sampling, "reset": decoding.reset_sampling},
+)
+_OUTPUT: Group = (
+    "A format for every reply",
+    {"set": decoding.set_output, "show": decoding.show_output, "clear": decoding.clear_output},
+)
+_ACCESS: Group = (
+    "Who may chat, where and how often",
+    {
+        "allow": server.allow,
+        "disallow": server.disallow,
+        "set": server.set_access,
+        "show": server.show_access,
+        "reset": server.reset_access,
+    },
+)
+FOR_ADMINS: dict[str, Group] = {
+    "config": (
+        "Set up the bot for this server",
+        {
+            "logit-bias": _LOGIT_BIAS,
+            "provider": _PROVIDER,
+            "sampling": _SAMPLING,
+            "output": _OUTPUT,
+            "access": _ACCESS,
+            "prompt": server.prompt,
+            "status": insight.status,
+            "request": insight.request,
+            "delete-data": server.delete_data,
+        },
+    ),
+    "model": ("Choose the model", {"text": providers.text}),
+}
+
+
+def _build(name: str, node: Group | Callback) -> app_commands.Group | app_commands.Command[Any, ..., None]:
+    if callable(node):
+        return app_commands.Command(name=name, description=node.__doc__ or name, callback=node)
+    group = app_commands.Group(name=name, description=node[0])
+    for child in node[1].items():
+        group.add_command(_build(*child))
+    return group
+
+
+def commands() -> list[app_commands.Group | app_commands.Command[Any, ..., None] | app_commands.ContextMenu]:
+    menu = app_commands.ContextMenu(name="Ban a phrase", callback=entries.ban_a_phrase)
+    for_admins = [*(_build(*item) for item in FOR_ADMINS.items()), menu]
+    for command in for_admins:
+        command.default_permissions = discord.Permissions(manage_guild=True)
+    return [*for_admins, *(_build(*item) for item in FOR_EVERYONE.items())]
+
+
+class Tree(app_commands.CommandTree[Any]):
+    async def interaction_check(self, interaction: discord.Interaction[Any], /) -> bool:
+        """Whatever is not named as public is for admins, its autocomplete included."""
+        name = interaction.command.qualified_name if interaction.command else None
+        return name in FOR_EVERYONE or await admit_admin(interaction)
+
+    async def on_error(
+        self, interaction: discord.Interaction[Any], error: app_commands.AppCommandError, /
+    ) -> None:
+        await fail(interaction, error)

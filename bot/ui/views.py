@@ -1,0 +1,139 @@
+"""Buttons, pickers and modals for admins. Each checks the permission again when it is used."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import discord
+
+from bot.ui.respond import Interaction, acknowledge, admit_admin, fail, say
+
+LIFETIME_SECONDS = 15 * 60
+MAX_OPTIONS = 25
+
+
+@dataclass(frozen=True)
+class Button:
+    label: str
+    act: Callable[[int], Awaitable["Answer"]]  # Takes the revision that the admin has seen.
+    style: discord.ButtonStyle = discord.ButtonStyle.primary
+
+
+@dataclass(frozen=True)
+class Answer:
+    text: str
+    revision: int = 0
+    buttons: Sequence[Button] = ()
+    files: dict[str, bytes] = field(default_factory=dict)
+
+    async def send(self, interaction: Interaction) -> None:
+        view = Buttons(self) if self.buttons else None
+        await say(interaction, self.text, view=view, files=self.files)
+
+
+class AdminView(discord.ui.View):
+    def __init__(self) -> None:
+        super().__init__(timeout=LIFETIME_SECONDS)
+
+    async def interaction_check(self, interaction: discord.Interaction[Any], /) -> bool:
+        return await admit_admin(interaction)
+
+    async def on_error(self, interaction: discord.Interaction[Any], error: Exception, _item: Any, /) -> None:
+        await fail(interaction, error)
+
+
+class Buttons(AdminView):
+    def __init__(self, answer: Answer) -> None:
+        super().__init__()
+        self.revision = answer.revision
+        for button in answer.buttons:
+            self.add_item(_Pressed(button, self))
+
+
+class _Pressed(discord.ui.Button[Buttons]):
+    def __init__(self, button: Button, owner: Buttons) -> None:
+        super().__init__(label=button.label, style=button.style)
+        self._act, self._owner = button.act, owner
+
+    async def callback(self, interaction: discord.Interaction[Any]) -> None:
+        self.disabled = True
+        await interaction.response.edit_message(view=self._owner)
+        answer = await self._act(self._owner.revision)
+        self._owner.revision = answer.revision  # The admin has seen this change, so the others stay good.
+        await answer.send(interaction)
+
+
+class Picker(AdminView):
+    def __init__(
+        self,
+        placeholder: str,
+        options: list[discord.SelectOption],
+        act: Callable[[list[str]], Awaitable[Answer]],
+    ) -> None:
+        super().__init__()
+        self._act = act
+        self._menu: discord.ui.Select[Picker] = discord.ui.Select(
+            placeholder=placeholder, options=options, max_values=len(options)
+        )
+        self._menu.callback = self._picked  # type: ignore[method-assign]
+        self.add_item(self._menu)
+
+    async def _picked(self, interaction: discord.Interaction[Any]) -> None:
+        self._menu.disabled = True
+        await interaction.response.edit_message(view=self)
+        await (await self._act(self._menu.values)).send(interaction)
+
+
+class Pager(AdminView):
+    """`render` gives a page's text, its number and the last number, read anew at each turn."""
+
+    def __init__(self, render: Callable[[int], Awaitable[tuple[str, int, int]]]) -> None:
+        super().__init__()
+        self._render = render
+        self._number = self._last = 0
+
+    async def show(self, interaction: Interaction, number: int = 0) -> None:
+        if not interaction.response.is_done():
+            await interaction.response.defer()
+        text, self._number, self._last = await self._render(number)
+        self.first.disabled = self.previous.disabled = self._number == 0
+        self.following.disabled = self.last.disabled = self._number == self._last
+        await interaction.edit_original_response(content=text, view=self if self._last else None)
+
+    @discord.ui.button(label="First")
+    async def first(self, interaction: Interaction, _: Any) -> None:
+        await self.show(interaction, 0)
+
+    @discord.ui.button(label="Previous")
+    async def previous(self, interaction: Interaction, _: Any) -> None:
+        await self.show(interaction, self._number - 1)
+
+    @discord.ui.button(label="Next")
+    async def following(self, interaction: Interaction, _: Any) -> None:
+        await self.show(interaction, self._number + 1)
+
+    @discord.ui.button(label="Last")
+    async def last(self, interaction: Interaction, _: Any) -> None:
+        await self.show(interaction, self._last)
+
+
+class TextModal(discord.ui.Modal):
+    """One field. Its custom id is `text`."""
+
+    def __init__(
+        self, title: str, label: str, hint: str, act: Callable[[str], Awaitable[Answer]], **text_input: Any
+    ) -> None:
+        super().__init__(title=title, timeout=4 * LIFETIME_SECONDS)
+        self._act = act
+        self._field: discord.ui.TextInput[TextModal] = discord.ui.TextInput(custom_id="text", **text_input)
+        self.add_item(discord.ui.Label(text=label, description=hint, component=self._field))
+
+    async def interaction_check(self, interaction: discord.Interaction[Any], /) -> bool:
+        return await admit_admin(interaction)
+
+    async def on_submit(self, interaction: discord.Interaction[Any], /) -> None:
+        await acknowledge(interaction)
+        await (await self._act(self._field.value)).send(interaction)
+
+    async def on_error(self, interaction: discord.Interaction[Any], error: Exception, /) -> None:  # type: ignore[override]
+        await fail(interaction, error)
