@@ -1,0 +1,79 @@
+"""A short tour, printed. Every answer comes from the real bot and the real model."""
+
+import json
+import textwrap
+from typing import Any
+
+import discord
+import simcord
+
+from bot.bias.text import normalise
+
+QUESTION = "You stepped on my foot! Apologize to me."
+STORY = 'Write two sentences of a fairy tale. Begin with "Once upon a time".'
+PHRASE = "once upon a time"
+_SILLYTAVERN_LIST = [
+    {"id": "1", "text": "apologize", "value": -100},
+    {"id": "2", "text": "apologies", "value": -100},
+    {"id": "3", "text": "tapestry", "value": -50},
+]
+_TRIES = 5
+
+
+class Tour:
+    def __init__(self, admin: simcord.MemberActor, channel: simcord.ChannelHandle, bot_id: int) -> None:
+        self._admin, self._channel, self._bot_id = admin, channel, bot_id
+
+    async def run(self) -> None:
+        _step("Choose the model, and ask it something")
+        await self._command("config provider switch", provider="custom")
+        await self._command("config sampling set", quiet=True, **{"temperature": 0.3, "max-tokens": 60})
+        await self._ask(QUESTION, hoping_for="sorry")
+
+        _step("Ban the word, and upload a SillyTavern list")
+        await self._command("config logit-bias add", terms="sorry")
+        await self._command(
+            "config logit-bias upload", file=("my-list.json", json.dumps(_SILLYTAVERN_LIST).encode())
+        )
+
+        _step("See what is sent, and ask again")
+        answer = await self._command("config request", quiet=True)
+        _print("logit_bias", json.dumps(json.loads(await answer.attachments[0].read())["logit_bias"]))
+        await self._ask(QUESTION)
+
+        _step("Ban a phrase, which logit_bias alone cannot do")
+        await self._ask(STORY, hoping_for=PHRASE)
+        await self._command("config logit-bias add", terms=PHRASE)
+        await self._ask(STORY)
+        await self._command("config logit-bias list", search="once")
+
+    async def _command(self, name: str, *, quiet: bool = False, **options: Any) -> simcord.ResponseMessage:
+        typed = (f"{key}:{value[0] if isinstance(value, tuple) else value}" for key, value in options.items())
+        _print("admin", " ".join((f"/{name}", *typed)))
+        answer = (await self._admin.slash(self._channel, name, **options)).response
+        assert answer is not None
+        if not quiet:
+            _print("Hushword", answer.content.replace("**", "").replace("-# ", ""))
+        return answer
+
+    async def _ask(self, question: str, hoping_for: str = "") -> None:
+        """A model samples at random, so it may take a few draws to use the word that is to be banned."""
+        _print("admin", f"@Hushword {question}")
+        await self._admin.send(self._channel, f"<@{self._bot_id}> {question}")
+        for _ in range(_TRIES):
+            if hoping_for in normalise(self._last().content):
+                break
+            await self._admin.click(self._last(), label="Regenerate")
+        _print("Hushword", self._last().content)
+
+    def _last(self) -> discord.Message:
+        return self._channel.history()[-1]
+
+
+def _step(title: str) -> None:
+    print(f"\n== {title}\n")
+
+
+def _print(speaker: str, text: str) -> None:
+    wrapped = [part for line in text.splitlines() for part in textwrap.wrap(line, 96)]
+    print(f"{speaker:>10} | " + f"\n{'':>10} | ".join(wrapped), flush=True)

@@ -1,0 +1,1 @@
+"""The terminal commands of whoever hosts the bot."""

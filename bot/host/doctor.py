@@ -1,0 +1,112 @@
+"""`hushword doctor`: what is wrong with an install, and how to mend it."""
+
+import tempfile
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack
+from typing import Literal
+
+import aiohttp
+
+from bot.app import App, http_session, open_app
+from bot.errors import UserError
+from bot.generation.plans import family_of
+from bot.providers import checks
+from bot.providers.client import Client, Endpoint
+from bot.providers.failures import Cause, ProviderError
+from bot.providers.profiles import PROFILES
+from bot.settings import Settings
+from bot.vocab.library import Library
+
+Finding = tuple[Literal["ok", "note", "FAIL"], str]
+
+
+async def run(settings: Settings) -> int:
+    failed = False
+    async for level, text in _findings(settings):
+        print(f"{level:4}  {text}", flush=True)
+        failed |= level == "FAIL"
+    return int(failed)
+
+
+async def _findings(settings: Settings) -> AsyncIterator[Finding]:
+    if settings.discord_token is None:
+        yield "FAIL", "Settings: DISCORD_TOKEN is missing. Copy it from the developer portal into .env."
+    elif settings.discord_token.get_secret_value().count(".") != 2:
+        yield "FAIL", "Settings: DISCORD_TOKEN is no bot token. Copy it from the portal's Bot page."
+    else:
+        yield "ok", "Settings: valid. `hushword run` tries the token itself."
+    async with AsyncExitStack() as stack:
+        http, app = await stack.enter_async_context(http_session()), None
+        try:
+            app = await stack.enter_async_context(open_app(settings))
+        except UserError as error:
+            yield "FAIL", f"Start: {error}"
+        for findings in (_database(app), _vocabularies(settings, http, app), _providers(settings, http)):
+            async for finding in findings:
+                yield finding
+
+
+async def _database(app: App | None) -> AsyncIterator[Finding]:
+    if app is None:
+        return
+    where = "DATABASE_URL" if app.settings.database_url else f"embedded in {app.settings.data_dir}"
+    yield "ok", f"Database ({where}): open and migrated."
+    if lost := sum(app.vault.decrypt(key) is None for _, _, key in await app.store.encrypted_keys()):
+        mend = "Put the earlier secret in OLD_SECRET_KEY, or have admins enter their keys again."
+        yield "FAIL", f"Database: stored API keys that SECRET_KEY cannot read: {lost:,}. {mend}"
+
+
+async def _vocabularies(
+    settings: Settings, http: aiohttp.ClientSession, app: App | None
+) -> AsyncIterator[Finding]:
+    folder = settings.tokenizer_asset_dir
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+        library = Library(settings, http)
+    except OSError as error:
+        yield (
+            "FAIL",
+            f"Vocabularies: {folder} cannot be written ({error.strerror}). Mend TOKENIZER_ASSET_DIR.",
+        )
+        return
+    except UserError:
+        return  # The start has reported it.
+    families = library.families
+    in_use = {family_of(setup, families) for setup in (await app.store.setups() if app else ())}
+    yield "ok", f"Vocabularies: {folder} can be written. A missing one is downloaded when it is needed."
+    for family in families.all.values():
+        if library.has(family):
+            try:
+                await library.fetch(family)
+                yield "ok", f"Vocabulary {family.key}: loads."
+            except UserError as error:
+                yield "FAIL", f"{error} Run `hushword tokenizers fetch {family.key}`."
+        elif family in in_use or family.key == families.custom:
+            yield (
+                "FAIL",
+                f"Vocabulary {family.key}: needed but missing. Run `hushword tokenizers fetch {family.key}`.",
+            )
+
+
+async def _providers(settings: Settings, http: aiohttp.ClientSession) -> AsyncIterator[Finding]:
+    client, offered = Client(http, 15, 15), False
+    for name, profile in PROFILES.items():
+        key, url = settings.api_key(name), settings.base_url(name)
+        if url is None or (key is None and profile.needs_key):
+            continue
+        offered, prefix = True, name.upper().replace("-", "_")
+        try:
+            await checks.check_key(client, Endpoint(profile, url, key), profile.default_model)
+            yield "ok", f"{profile.label}: answers."
+        except ProviderError as error:
+            cause = str(error).partition(". ")[0]
+            setting = "API_KEY" if error.cause in (Cause.KEY, Cause.BALANCE) else "BASE_URL"
+            yield "FAIL", f"{cause}. Check {prefix}_{setting}."
+    if not offered:
+        yield "note", "Providers: the host offers none, so each server's admins enter a key of their own."
+    elif not settings.trusted_guild_ids:
+        yield (
+            "note",
+            "Providers: only where the bot's owner makes the switch. TRUSTED_GUILD_IDS adds servers.",
+        )

@@ -1,0 +1,91 @@
+"""`hushword inspect`: an upload's reading of a file, in a terminal."""
+
+import json
+import sys
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import aiohttp
+
+from bot.admin.files import screen
+from bot.bias import bias_map
+from bot.bias.entries import Entry, merge
+from bot.errors import UserError
+from bot.model_card import ModelCard
+from bot.presets import export, reading
+from bot.presets.rows import MAX_FILE_BYTES, check_size
+from bot.providers.profiles import HOSTED_BIAS_CAP
+from bot.settings import Settings
+from bot.vocab.library import Library
+from bot.vocab.shelf import Volume
+
+_SHOWN_BYSTANDERS = 40
+
+
+async def run(
+    settings: Settings, path: Path, options: reading.Options, model: str | None, form: export.Format | None
+) -> None:
+    found = reading.read(_read(path), options)
+    volume = await _volume(settings, model) if model else None
+    screened = screen(found, volume.facts if volume else None)
+    entries = merge([], [*screened.entries, *screened.held_back]).entries
+    if volume:
+        entries = volume.lexicon.refresh(entries)
+    remarks = [*found.notes, *(f"Skipped {place}: {reason}" for place, reason in screened.skipped)]
+    if screened.held_back:
+        words = ", ".join(entry.text for entry in screened.held_back)
+        remarks.append(f"Warning: it bans very common words, which an upload asks about first: {words}")
+    if form:
+        result = export.export(entries, form, volume.facts if volume else None)
+        sys.stdout.write(result.content.decode())
+        for remark in (*remarks, *(f"Not carried: {loss}" for loss in result.losses)):
+            print(remark, file=sys.stderr)
+    else:
+        print(f"Read {found.kind}: {len(entries):,} entries, {len(screened.skipped):,} rows skipped.")
+        print(*(_line(entry, volume) for entry in entries), *remarks, *_effect(entries, volume), sep="\n")
+
+
+def _read(path: Path) -> bytes:
+    try:
+        check_size(path.stat().st_size)
+        with path.open("rb") as file:
+            return file.read(MAX_FILE_BYTES + 1)
+    except OSError as error:
+        raise UserError(f"{path} cannot be read ({error.strerror}). Check the path.") from None
+
+
+async def _volume(settings: Settings, model: str) -> Volume:
+    async with aiohttp.ClientSession() as http:
+        library = Library(settings, http)
+        families = library.families
+        family = families.all.get(model) or families.for_model(ModelCard(model))
+        if family is None:
+            raise UserError(f"That model's vocabulary is unknown. Give a family: {', '.join(families.all)}.")
+        return await library.fetch(family)
+
+
+def _quoted(text: str) -> str:
+    return json.dumps(text, ensure_ascii=not text.isprintable())
+
+
+def _line(entry: Entry, volume: Volume | None) -> str:
+    ids, _ = bias_map.ids_of(entry, volume.facts if volume else None)
+    term = _quoted(entry.text) if entry.kind == "text" else f"id {entry.text}"
+    line = f"{entry.value:>8g}  {entry.match:7}  {term}{'  (output-checked)' * entry.is_checked}"
+    if volume:
+        tokens = (f"{token}={_quoted(volume.lexicon.vocabulary.piece(int(token)))}" for token in ids)
+        line += f"  {' '.join(tokens) or 'no token'}"
+    return line
+
+
+def _effect(entries: Sequence[Entry], volume: Volume | None) -> Iterator[str]:
+    if volume is None:
+        yield "Add --model to see the tokens, what would be sent, and which other words are hit."
+        return
+    sent = bias_map.build(entries, volume.facts)
+    yield f"logit_bias on {volume.facts.key}, {len(sent):,} ids: {json.dumps(sent)}"
+    if len(sent) > HOSTED_BIAS_CAP:
+        yield f"A hosted provider is sent the first {HOSTED_BIAS_CAP:,} of them."
+    others = volume.lexicon.bystanders(set(map(int, sent)), entries)
+    shown = ", ".join(others[:_SHOWN_BYSTANDERS]) + ", …" * (len(others) > _SHOWN_BYSTANDERS)
+    yield f"Other common words hit: {len(others):,}{f' ({shown})' if others else ''}"
