@@ -1,6 +1,6 @@
 """Which tokens of a vocabulary get an entry's bias."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from typing import Protocol
 
@@ -14,6 +14,7 @@ RULE_VERSION = "1"  # Raise it when a rule below gives other ids: every cache is
 MIN_PIECE_LETTERS = 4
 _EVERYDAY_WORDS = 300  # A detour never bans one of these merely because a word begins with it.
 
+_KEYSTONES = 250  # Half of the smallest cap, so that the list's own ids keep their place.
 _WRAPPED_WORD = regex.compile(r"([\s\p{P}\p{S}]*+)([\p{L}\p{M}\p{N}]++)([\s\p{P}\p{S}]*+)")
 _CONTRACTIONS = frozenset({"s", "t", "d", "m", "re", "ve", "ll"})
 
@@ -144,6 +145,18 @@ class Lexicon:
             and (piece := self.vocabulary.piece(token).strip().lower())
             and (piece == word.strip().lower() or ranks.get(piece, len(ranks)) >= _EVERYDAY_WORDS)
         ]
+
+    def keystones(
+        self, phrases: Iterable[Sequence[str]], banned: Mapping[str, float], ranks: Mapping[str, int]
+    ) -> list[int]:
+        """Tokens to ban for one reply, so that as many `phrases` as can be lack their rarest word."""
+        rarest = Counter(
+            max(filter(str.isalpha, words), key=lambda word: ranks.get(word, len(ranks)), default="")
+            for words in phrases
+        )
+        unusual = [w for w, _ in rarest.most_common() if w and ranks.get(w, len(ranks)) >= _EVERYDAY_WORDS]
+        ids = [token for word in unusual[:_KEYSTONES] for token in self.detour(f" {word}", banned, ranks)[:1]]
+        return list(dict.fromkeys(ids))
 
     def _beginnings(self, word: str) -> Iterator[int]:
         for length in range(len(word) - len(word.lstrip()) + 3, len(word)):

@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from bot.bias import patterns
 from bot.bias.entries import Entry
-from bot.bias.text import is_markup, key
+from bot.bias.text import is_markup, key, readable
 
 _WILDCARD_MEMORY = 64 << 20
 
@@ -29,20 +29,20 @@ class Terms:
     """Fixed strings, all sought in one pass."""
 
     def __init__(self, rules: dict[str, Rule]) -> None:
-        self._terms = sorted(rules)
-        self._rules = [rules[term] for term in self._terms]
+        self.terms = sorted(rules)
+        self._rules = [rules[term] for term in self.terms]
         self._automaton = AhoCorasick(
-            self._terms, store_patterns=False, implementation=Implementation.ContiguousNFA
+            self.terms, store_patterns=False, implementation=Implementation.ContiguousNFA
         )
-        self.longest = max(map(len, self._terms))
+        self.longest = max(map(len, self.terms))
 
     def find(self, text: str) -> list[Found]:
         found = self._automaton.find_matches_as_indexes(text, overlapping=True)
         return [(self._rules[index], start, end) for index, start, end in found] if found else []
 
     def could_begin(self, tail: str) -> bool:
-        index = bisect_left(self._terms, tail)
-        return index < len(self._terms) and self._terms[index].startswith(tail)
+        index = bisect_left(self.terms, tail)
+        return index < len(self.terms) and self.terms[index].startswith(tail)
 
 
 class Wildcards:
@@ -87,3 +87,9 @@ class Matcher:
         self.wildcards = Wildcards(wildcards) if wildcards else None
         self.pattern_count = len(wildcards) + len(self.regexes)
         self.size = len(words) + len(markup) + self.pattern_count
+
+    def phrases(self) -> Iterator[list[str]]:
+        """The words of each checked term that has several."""
+        for term in self.words.terms if self.words else ():
+            if " " in term:
+                yield readable(term).split()

@@ -64,7 +64,7 @@ class Writer:
     async def _retry(self, ask: Ask, text: str, hit: Hit) -> Ask:
         self._reply.caught[hit.entry_id] += 1
         self._reply.retries += 1
-        ask = await self._steering.after(ask, text, hit)
+        ask = await self._steering.after(ask, text, hit, is_last=self._reply.retries >= self._budget)
         self._reply.temporary_ids = ask.temporary_ids
         return ask
 

@@ -109,6 +109,8 @@ class Client:
         headers = {"Content-Type": "application/json"}
         if endpoint.key:
             headers["Authorization"] = f"Bearer {endpoint.key}"
+        if not endpoint.profile.keeps_connections:
+            headers["Connection"] = "close"
         answered = False
         try:
             async with self._http.request(

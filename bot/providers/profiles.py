@@ -44,6 +44,7 @@ class Profile:
     doubts_bias: bool = False
     key_check: str | None = None  # A path that needs the key. None: a one-token request.
     needs_key: bool = True
+    keeps_connections: bool = True
     public_catalogue: bool = False
     routing_suffixes: tuple[str, ...] = ()  # `model:suffix` is the same model, routed another way.
     strict_routing: Mapping[str, Any] = field(default_factory=dict)  # Sent with optional fields.
@@ -79,6 +80,7 @@ _CUSTOM = Profile(
     bias="probed",
     key_check="/models",
     needs_key=False,
+    keeps_connections=False,  # llama.cpp offers to, and then closes one after each stream.
     samplers=_samplers(*_PENALTIES),
     constraints=_RESPONSE_FORMAT,
     top_logprobs=20,

@@ -1,11 +1,13 @@
 """What is common in English, from wordfreq. The first call of each reads a file."""
 
+import re
 from functools import cache
 
 import wordfreq
 
 COMMON_WORDS = 20_000
 VERY_COMMON_WORDS = 100
+_ENGLISH_SHARE = 0.3
 
 
 @cache
@@ -17,6 +19,12 @@ def ranks() -> dict[str, int]:
 
 def is_very_common(word: str) -> bool:
     return ranks().get(word.strip().lower(), VERY_COMMON_WORDS) < VERY_COMMON_WORDS
+
+
+def is_english(text: str) -> bool:
+    """In English about half of all words are very common ones; in other languages next to none are."""
+    words = re.findall(r"\w+", text)
+    return sum(map(is_very_common, words)) > _ENGLISH_SHARE * len(words)
 
 
 def frequency(word: str) -> float:
