@@ -2,6 +2,7 @@
 
 import csv
 import io
+import math
 import re
 from collections.abc import Iterator
 from itertools import islice
@@ -105,7 +106,7 @@ def _with_header(text: str, delimiter: str) -> Found | None:
         if "match" in names:
             row.match = _MATCHES.get(cell.get(names.index("match"), "").strip().lower())
         rows.append(row)
-    return Found("a table", rows, _NUMBER_COLUMNS[names[value]])
+    return _table(rows, _NUMBER_COLUMNS[names[value]])
 
 
 def _without_header(text: str, delimiter: str) -> Found | None:
@@ -121,7 +122,15 @@ def _without_header(text: str, delimiter: str) -> Found | None:
             rows.append(_cell_row(place, cells[0], delimiter.join(cells[1:]).rstrip(delimiter)))
         else:
             rows.append(Row(place, None, skip="it is a heading"))
-    return Found("a table", rows, numbers=None)
+    return _table(rows, None)
+
+
+def _table(rows: list[Row], numbers: Numbers | None) -> Found:
+    if len(rows) > 2 and str(rows[-1].term).lower() in ("total", "sum"):
+        *values, last = (number(row.value) or 0 for row in rows)
+        if math.isclose(sum(values), last, abs_tol=0.01):
+            rows[-1].skip = "it is the sum of the others"
+    return Found("a table", rows, numbers)
 
 
 def _cell_row(place: str, term: str, value: str) -> Row:
@@ -162,6 +171,8 @@ def _line_rows(place: str, line: str) -> Iterator[Row]:
             yield row if row.match else Row(place, unquoted(part).replace('\\"', '"'))
     elif (token := terms.token_id(line)) and token.value is not None and abs(token.value) <= 100:
         yield Row(place, (token.id,), token.value)
+    elif "\t" in line:
+        yield Row(place, None, skip="it has several columns; head them `term` and `bias`")
     else:
         yield text_row(place, line.removesuffix(",") or line)
 

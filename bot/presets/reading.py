@@ -133,12 +133,9 @@ def _recognise(text: str, list_name: str | None) -> Found:
 
 def _is_yaml(text: str) -> bool:
     start = text[:20_000]
-    numbered = len(_YAML_NUMBER.findall(start))
-    return (
-        bool(_YAML_KEY.search(start) or _YAML_ITEM.match(start))
-        or 2 * numbered > start.count("\n") > 0
-        or (numbered == 1 and "\n" not in start)
-    )
+    filled = sum(bool(line.strip()) and not line.startswith("#") for line in start.split("\n"))
+    is_number_map = 2 * len(_YAML_NUMBER.findall(start)) > filled
+    return is_number_map or bool(_YAML_KEY.search(start) or _YAML_ITEM.match(start))
 
 
 def _value(row: Row, meaning: Numbers, given: float | None) -> float:
@@ -172,7 +169,7 @@ def _entries(row: Row, value: float, options: Options) -> list[Entry]:
 
 
 def _why_empty(found: Found, skipped: Sequence[Skip]) -> str:
-    if not skipped or all("another vocabulary" in skip.reason for skip in skipped):
+    if not skipped or any("another vocabulary" in skip.reason for skip in skipped):
         return found.if_empty
     place, reason = skipped[0]
     return f"Every row was skipped, the first ({place}) because: {reason.removesuffix('.')}."

@@ -1,5 +1,6 @@
 """What a reader finds in a file, before it becomes entries."""
 
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
@@ -16,6 +17,7 @@ Numbers = Literal["bias", "multipliers", "counts"]
 
 MAX_FILE_BYTES = 8 << 20
 MAX_ROWS = 100_000
+_AS_WRITTEN = str.maketrans("−–,", "--.")
 
 
 class Row(Struct, gc=False):
@@ -50,7 +52,9 @@ def term_of(written: Any) -> Any:
 def number(written: Any) -> float | None:
     """A number as people write one: in a string, with a Unicode minus or a decimal comma."""
     if isinstance(written, str):
-        written = written.strip().replace("−", "-").replace("–", "-").replace(",", ".")
+        written = unicodedata.normalize("NFKC", written[:50]).strip().translate(_AS_WRITTEN)
+        if written.endswith((")", "-")):  # A spreadsheet's (100) or 100-.
+            written = "-" + written.removeprefix("(")[:-1]
     try:
         return None if isinstance(written, bool) else float(written)
     except (TypeError, ValueError, OverflowError):

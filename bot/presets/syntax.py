@@ -88,6 +88,8 @@ def parse_yaml(text: str) -> Any:
                 raise _too_deep()
         return yaml.load(text, _YAML_LOADER)
     except yaml.YAMLError as error:
+        if "nesting depth" in str(error):  # libyaml reads ahead, and may meet its own limit first.
+            raise _too_deep() from None
         mark = getattr(error, "problem_mark", None)
         line = mark.line + 1 if mark else text.count("\n", 0, getattr(error, "position", 0)) + 1
         raise UserError(f"That YAML is broken at line {line}. Check its indentation and quotes.") from None
