@@ -37,6 +37,7 @@ from bot.storage.database import Database, open_database
 from bot.storage.embedded import database_url
 from bot.storage.listener import listen
 from bot.storage.migrations import migrate
+from bot.storage.retention import Retention
 from bot.storage.servers import ServerStore
 from bot.storage.tallies import Tallies
 from bot.storage.vault import Vault, open_vault
@@ -48,6 +49,7 @@ from bot.vocab.shelf import Shelf
 DRAIN_SECONDS = 5  # With the last edits, within the ten seconds that Docker gives a container.
 _FLUSH_SECONDS = 10
 _VOCABULARY_SECONDS = 30
+_SWEEP_SECONDS = 3600
 
 log = logging.getLogger(__name__)
 
@@ -128,6 +130,7 @@ def _wire(
         preferences=Preferences(editor, router, tallies),
         insight=Insight(editor, router, tallies),
         previews=Previews(editor, router, sender, client),
+        retention=Retention(database, settings.shard_count, settings.shard_ids),
     )
     return App(settings, services, database, store, planner, library, catalogue, client, tallies, vault)
 
@@ -180,7 +183,7 @@ async def run(settings: Settings) -> None:
     async with stop_signal() as stop, open_app(settings) as app, app.make_bot() as bot:
         gc.freeze()  # What is loaded by now stays, and need not be walked in every collection.
         async with (
-            _in_background(_every(FRESH_SECONDS, app.refresh_catalogues)),
+            _in_background(_every(FRESH_SECONDS, app.refresh_catalogues), _every(_SWEEP_SECONDS, bot.sweep)),
             serve_health(settings, app.database, app.tallies, bot.is_ready, lambda: bot.responder.in_flight),
         ):
             session = asyncio.create_task(_connect(bot, settings.discord_token.get_secret_value().strip()))

@@ -6,7 +6,8 @@ CREATE TABLE server_chat_configs (
     revision bigint NOT NULL DEFAULT 0,  -- Changes with the list or the settings. Buttons check it.
     stamp bigint NOT NULL DEFAULT 0,     -- Changes with any write, a key or a probe too. Caches check it.
     config jsonb NOT NULL DEFAULT '{}',
-    llm_logit_biases jsonb NOT NULL DEFAULT '[]'
+    llm_logit_biases jsonb NOT NULL DEFAULT '[]',
+    removed_at timestamptz               -- Since when the bot is no longer in the server.
 );
 
 -- What was active when the server last left a provider.

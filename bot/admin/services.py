@@ -11,6 +11,7 @@ from bot.admin.preview import Previews
 from bot.admin.probing import Probing
 from bot.admin.switching import Switching
 from bot.generation.chat import Chat
+from bot.storage.retention import Retention
 
 
 @dataclass(frozen=True)
@@ -24,3 +25,4 @@ class Services:
     preferences: Preferences
     insight: Insight
     previews: Previews
+    retention: Retention

@@ -9,7 +9,7 @@ from discord import app_commands
 from discord.ext import commands
 
 from bot.admin.services import Services
-from bot.errors import log_unexpected
+from bot.errors import UserError, log_unexpected
 from bot.settings import Settings
 from bot.ui import tree
 from bot.ui.chat.controls import Control
@@ -57,7 +57,20 @@ class Hushword(commands.AutoShardedBot):
     async def on_message(self, message: discord.Message, /) -> None:
         await self.responder.to_message(message)
 
+    async def sweep(self) -> None:
+        """Before the client is ready, its list of servers is not yet whole."""
+        if self.is_ready():
+            with suppress(UserError):  # The database is away; the next sweep makes up for this one.
+                await self.services.retention.sweep([guild.id for guild in self.guilds])
+
+    async def on_ready(self) -> None:
+        await self.sweep()
+
+    async def on_guild_remove(self, _: discord.Guild) -> None:
+        await self.sweep()
+
     async def on_guild_join(self, guild: discord.Guild) -> None:
+        await self.sweep()
         for channel in filter(None, (guild.system_channel, *guild.text_channels)):
             if channel.permissions_for(guild.me).send_messages:
                 with suppress(discord.HTTPException):
