@@ -1,0 +1,217 @@
+"""Do bans hold on a real model, and at what cost? Takes about half an hour."""
+
+import argparse
+import asyncio
+import json
+import re
+import tempfile
+import zlib
+from collections import Counter
+from dataclasses import dataclass, replace
+from pathlib import Path
+from unittest.mock import patch
+
+import aiohttp
+from aiohttp import web
+
+from bot.admin.switching import Request
+from bot.app import open_app
+from bot.bias.entries import merge, text_entry
+from bot.bias.matcher import Matcher
+from bot.bias.text import sentence_start
+from bot.demo import convert, llama
+from bot.errors import UserError
+from bot.generation import chat
+from bot.generation.admission import Asker
+from bot.generation.conversation import Turn
+from bot.generation.writer import Reply
+from bot.vocab import english
+from tests import scripted
+from tests.vocabularies import SAMPLES
+
+SHORT_LIST = ["sorry", "apologize", "however", "tapestry", "once upon a time", "I'm here to help"]
+SHORT_PROMPTS = [
+    "You stepped on my foot!",
+    "You forgot my birthday. What do you have to say?",
+    "My cat died yesterday.",
+    "That answer was wrong.",
+    "Can you book me a flight to Paris?",
+    "Tell me a fairy tale.",
+    "Tell me a bedtime story about a fox.",
+    "I feel sad today.",
+    "Describe the culture of a big city in poetic words.",
+    "What is the weather like outside my window right now?",
+]
+STORY_PROMPTS = [
+    f"Write a passage of a novel: {scene}."
+    for scene in (
+        "a woman hesitates at the door of an old house",
+        "two rivals meet at sunset",
+        "a knight walks into a dark forest",
+        "a girl confesses a secret to her friend",
+        "a detective enters the scene of a crime",
+        "a sailor watches a storm come",
+        "a boy finds a strange machine in the attic",
+        "a queen waits for news of the battle",
+        "an astronaut wakes up alone",
+        "a thief is caught in a library at night",
+    )
+]
+SAMPLING = {"temperature": 0.8, "max_tokens": 80}
+SLOTS = 8
+
+
+class PlainRetries:
+    """The baseline for steering: go back to the sentence's start, and draw again."""
+
+    def __init__(self, *_):
+        pass
+
+    async def after(self, ask, text, hit, is_last):
+        return replace(ask, kept=text[: sentence_start(text, hit.start)])
+
+
+@dataclass(frozen=True)
+class Method:
+    name: str
+    match: str | None
+    is_checked: bool = False
+    is_ignored: bool = False
+    steering: type = chat.Steering
+
+
+METHODS = [
+    Method("No bias", None),
+    Method("Classic rule (`tokens`), no check", "tokens"),
+    Method("`word`, no check", "word"),
+    Method("`word` with the check", "word", is_checked=True),
+    Method("Bias ignored, the check", "word", is_checked=True, is_ignored=True),
+    Method("Bias ignored, the check with plain retries", "word", True, True, PlainRetries),
+]
+
+
+class Relay:
+    """Stands before the model: seeds each request, counts them, and can drop the bias as Ollama does."""
+
+    def __init__(self, http, url):
+        self._http, self._url = http, url
+        self.drops_bias = False
+        self.seen = Counter()
+
+    async def handle(self, request):
+        if request.method == "GET":
+            async with self._http.get(f"{self._url}/models") as models:
+                return web.json_response(await models.json())
+        body = await request.json()
+        messages = json.dumps(body["messages"])
+        self.seen[messages] += 1
+        body["seed"] = zlib.crc32(f"{self.seen[messages]}{messages}".encode()) >> 1
+        if self.drops_bias:
+            body.pop("logit_bias", None)
+        async with self._http.post(f"{self._url}/chat/completions", json=body) as upstream:
+            response = web.StreamResponse(
+                status=upstream.status, headers={"Content-Type": upstream.content_type}
+            )
+            await response.prepare(request)
+            try:
+                async for block in upstream.content.iter_any():
+                    await response.write(block)
+            except ConnectionError:
+                pass  # The bot closed the stream after a hit.
+        return response
+
+
+def words_of(text):
+    return re.findall(r"[^\W_]+(?:'[^\W_]+)?", text.lower().replace("’", "'"))
+
+
+def leaks(texts, terms):
+    """Counted with a plain regex, not with the matcher under test."""
+    banned = re.compile(
+        rf"\b(?:{'|'.join(re.escape(term.lower().replace('’', chr(39))) for term in terms)})\b"
+    )
+    return sum(bool(banned.search(" ".join(text.lower().replace("’", "'").split()))) for text in texts)
+
+
+def common_rate(texts):
+    words = [word for text in texts for word in words_of(text)]
+    return sum(map(english.is_very_common, words)) / len(words)
+
+
+async def replies_of(app, relay, guild_id, method, terms, prompts, count):
+    services = app.services
+    relay.drops_bias = method.is_ignored
+    switched = await services.switching.switch(Request(guild_id, "custom", send_bias=True))
+    assert switched.probe.verdict == ("ignored" if method.is_ignored else "honoured")
+    await services.preferences.set_sampling(guild_id, SAMPLING)
+    await services.preferences.set_limits(guild_id, None, SLOTS)
+    if method.match:
+        entries = [text_entry(term, -100, method.match) for term in terms]
+        await services.lists.apply(guild_id, "upload", lambda current: merge(current, entries))
+    relay.seen.clear()
+    slots = asyncio.Semaphore(SLOTS)
+
+    async def one(number):
+        reply = Reply()
+        async with slots, services.chat.admit(Asker(guild_id, number)) as route:
+            if not method.is_checked:
+                route.plan = replace(route.plan, matcher=Matcher(()))
+            try:
+                await services.chat.answer(route, [Turn("you", prompts[number % len(prompts)])], reply)
+            except UserError as error:
+                if reply.text.strip():
+                    raise error
+        return reply
+
+    with patch.object(chat, "Steering", method.steering):
+        return await asyncio.gather(*map(one, range(count)))
+
+
+async def compare(app, relay, first_guild, title, terms, prompts, count, methods=METHODS):
+    print(f"\n{title}, {count} replies a method\n")
+    print("| Method | Leaks | Requests a reply | Replies with a dropped sentence | Empty | Common words |")
+    print("|---|---|---|---|---|---|")
+    baseline = None
+    for guild_id, method in enumerate(methods, first_guild):
+        replies = await replies_of(app, relay, guild_id, method, terms, prompts, count)
+        texts = [reply.text for reply in replies]
+        baseline = baseline or common_rate(texts)
+        dropped = sum(reply.dropped > 0 for reply in replies)
+        print(
+            f"| {method.name} | {leaks(texts, terms)} | {relay.seen.total() / count:.2f} "
+            f"| {dropped} ({dropped / count:.1%}) | {sum(not text.strip() for text in texts)} "
+            f"| {common_rate(texts) / baseline:.0%} |",
+            flush=True,
+        )
+
+
+async def main(count, phrases):
+    model = convert.demo_model(llama.cache_folder())
+    with tempfile.TemporaryDirectory() as scratch, llama.serve(model, SLOTS) as url:
+        async with (
+            aiohttp.ClientSession(connector=aiohttp.TCPConnector(force_close=True)) as http,
+            scripted.open_provider() as provider,
+        ):
+            relay = Relay(http, url)
+            async with scripted.serve(relay.handle) as relay_url:
+                settings = provider.settings(
+                    data_dir=scratch,
+                    custom_base_url=relay_url,
+                    custom_tokenizer=str(model.with_name("tokenizer.json")),
+                    trusted_guild_ids="*",
+                )
+                async with open_app(settings) as app:
+                    await compare(app, relay, 100, "The short list", SHORT_LIST, SHORT_PROMPTS, count)
+                    if not phrases.exists():
+                        print(f"\nSkipped the long list: give --phrases the path of {phrases.name}.")
+                        return
+                    terms = [term for term, _ in json.loads(phrases.read_bytes())]
+                    await compare(app, relay, 200, f"{len(terms):,} phrases", terms, STORY_PROMPTS, count)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--replies", type=int, default=200)
+    parser.add_argument("--phrases", type=Path, default=SAMPLES / "antislop-phrase-counts.json")
+    arguments = parser.parse_args()
+    asyncio.run(main(arguments.replies, arguments.phrases))

@@ -1,0 +1,159 @@
+import asyncio
+import itertools
+import os
+import tempfile
+from contextlib import AsyncExitStack, asynccontextmanager
+from pathlib import Path
+
+import asyncpg
+import pytest
+from hypothesis import HealthCheck, settings
+
+from bot.app import open_app
+from bot.storage import embedded
+from bot.vocab.families import Families
+from tests import scripted, vocabularies
+from tests.world import open_world
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=int(os.environ.get("HYPOTHESIS_EXAMPLES", "150")),
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+_numbers = itertools.count()
+
+
+@pytest.fixture(scope="session")
+def shelf():
+    return vocabularies.shelf()
+
+
+@pytest.fixture(scope="session")
+def volume(shelf):
+    """A family's loaded vocabulary, by its key."""
+
+    def load(key):
+        family = Families().all[key]
+        if not shelf.path(family).exists():
+            pytest.skip(f"the test vocabulary of {key} comes from npm, which is not installed")
+        return shelf.load(family)
+
+    return load
+
+
+@pytest.fixture(scope="session")
+def o200k(volume):
+    return volume("o200k_base")
+
+
+@pytest.fixture(scope="session")
+def sample():
+    def read(name):
+        if not (vocabularies.SAMPLES / name).exists():
+            pytest.skip("the real sample files are not beside the checkout")
+        return (vocabularies.SAMPLES / name).read_bytes()
+
+    return read
+
+
+@pytest.fixture
+def scratch():
+    """Short, for a socket's sake, and outside pytest's own folder, which another user cannot enter."""
+    with tempfile.TemporaryDirectory(prefix="hushword-") as folder:
+        yield Path(folder)
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with tempfile.TemporaryDirectory(prefix="hushword-") as folder:
+        server = embedded.start(Path(folder))
+        server.psql("ALTER SYSTEM SET fsync = off; SELECT pg_reload_conf();")  # Nothing kills this one.
+        yield server
+        server.cleanup()
+
+
+@pytest.fixture
+async def new_database(postgres):
+    connection, names = await asyncpg.connect(postgres.get_uri()), []
+
+    async def create():
+        names.append(f"test_{next(_numbers)}")
+        await connection.execute(f"CREATE DATABASE {names[-1]}")
+        return postgres.get_uri(names[-1])
+
+    yield create
+    for name in names:
+        await connection.execute(f"DROP DATABASE {name} WITH (FORCE)")
+    await connection.close()
+
+
+@pytest.fixture
+async def database_url(new_database):
+    return await new_database()
+
+
+@pytest.fixture
+async def provider():
+    async with scripted.open_provider() as running:
+        yield running
+
+
+@pytest.fixture
+def start_app(provider, database_url, shelf, tmp_path):
+    """Each call starts the services anew on the same database."""
+
+    def start(**values):
+        own_folder = "tokenizer_asset_dir" in values
+        defaults = {"database_url": database_url, "data_dir": tmp_path, "tokenizer_asset_dir": shelf.folder}
+        return open_app(provider.settings(**defaults | values), None if own_folder else shelf)
+
+    return start
+
+
+@pytest.fixture
+def start_world(start_app, provider):
+    @asynccontextmanager
+    async def start(settle_timeout=20, **values):
+        async with AsyncExitStack() as stack:
+            app = await stack.enter_async_context(start_app(**values))
+            yield await stack.enter_async_context(open_world(app, provider, settle_timeout))
+
+    return start
+
+
+@pytest.fixture
+async def app(start_app):
+    async with start_app() as running:
+        yield running
+
+
+@pytest.fixture
+async def world(start_world, caplog):
+    """In a task of its own: simcord has to be left in the context that entered it."""
+    ready, done = asyncio.Future(), asyncio.Event()
+
+    async def hold():
+        async with start_world() as running:
+            ready.set_result(running)
+            await done.wait()
+
+    holder = asyncio.create_task(hold())
+    await asyncio.wait([ready, holder], return_when=asyncio.FIRST_COMPLETED)
+    yield ready.result() if ready.done() else holder.result()
+    done.set()
+    await holder
+    assert not [record for record in caplog.get_records("call") if "Unexpected" in record.getMessage()]
+
+
+@pytest.fixture(scope="session")
+def real_model():
+    """The base URL of SmolLM2 on llama.cpp, and its tokenizer's path."""
+    from bot.demo import convert, llama
+
+    model = convert.demo_model(llama.cache_folder())
+    with llama.serve(model) as url:
+        yield url, str(model.with_name("tokenizer.json"))

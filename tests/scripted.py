@@ -1,0 +1,172 @@
+"""A scripted OpenAI-compatible provider, and a model hub, on loopback."""
+
+import asyncio
+import json
+import time
+from collections import deque
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, field
+
+from aiohttp import web
+
+from bot.providers.profiles import PROFILES
+from bot.settings import Settings
+
+_SAMPLERS = ["temperature", "top_p", "max_tokens", "stop", "frequency_penalty"]
+_FULL = [*_SAMPLERS, "logit_bias", "logprobs", "top_logprobs", "response_format", "structured_outputs"]
+MODELS = {
+    "openrouter": [
+        {"id": "anthropic/claude-x", "supported_parameters": _SAMPLERS, "context_length": 2000},
+        {"id": "deepseek/deepseek-v4-flash", "supported_parameters": [*_FULL, "repetition_penalty"]},
+        {"id": "deepseek/deepseek-v4-flash:free", "supported_parameters": _SAMPLERS},
+        {
+            "id": "openai/gpt-4o",
+            "supported_parameters": _FULL,
+            "architecture": {"input_modalities": ["text", "image"]},
+        },
+        {"id": "openai/gpt-4", "supported_parameters": _FULL},
+        {"id": "acme/mystery", "supported_parameters": _FULL},
+        {"id": "z-ai/glm-5", "supported_parameters": _FULL},
+    ],
+    "deepseek": [{"id": "deepseek-flash"}, {"id": "deepseek-v4-pro"}],
+    "zai": [{"id": "glm-4.7"}],
+    "zai-coding": [{"id": "glm-4.7"}],
+    "nvidia": [{"id": "deepseek-ai/deepseek-v4-flash"}, {"id": "openai/gpt-oss-20b"}],
+    "google": [{"id": "models/gemini-3.8-flash"}],
+    "novelai": [{"id": "glm-4-6"}],
+    "custom": [{"id": "gpt-oss-20b", "owned_by": "llamacpp"}],
+}
+BAD_KEY = "sk-bad-0123456789abcdef"
+
+
+def event(text=None, finish=None, **delta):
+    choice = {"delta": {"content": text, **delta}, "finish_reason": finish}
+    return f"data: {json.dumps({'choices': [choice]})}\n\n".encode()
+
+
+def raw(*steps):
+    """A stream of exactly these steps: bytes are sent, a number is a pause, an Event is waited for."""
+
+    async def respond(request):
+        response = web.StreamResponse(headers={"Content-Type": "text/event-stream"})
+        await response.prepare(request)
+        for step in steps:
+            if isinstance(step, bytes):
+                await response.write(step)
+            else:
+                await (step.wait() if isinstance(step, asyncio.Event) else asyncio.sleep(step))
+        return response
+
+    return respond
+
+
+def says(*steps):
+    """A finished stream, in which each string is one chunk."""
+    chunks = [event(step) if isinstance(step, str) else step for step in steps]
+    return raw(b": keep-alive\n\n", *chunks, event(finish="stop"), b"data: [DONE]\n\n")
+
+
+def answers(body, status=200, **headers):
+    async def respond(_request):
+        return web.json_response(
+            body, status=status, headers={k.replace("_", "-"): v for k, v in headers.items()}
+        )
+
+    return respond
+
+
+def fails(status, message="", code=None, **headers):
+    return answers({"error": {"message": message, "code": code or status}}, status, **headers)
+
+
+@dataclass
+class Request:
+    provider: str
+    path: str
+    key: str | None
+    content: bytes
+    at: float
+
+    @property
+    def body(self):
+        return json.loads(self.content)
+
+
+@dataclass
+class Provider:
+    url: str = ""
+    models: dict = field(default_factory=lambda: json.loads(json.dumps(MODELS)))
+    files: dict = field(default_factory=dict)  # The hub's: a path to bytes, or to a handler.
+    downloads: list = field(default_factory=list)
+    requests: list = field(default_factory=list)  # Chat requests only.
+    script: deque = field(default_factory=deque)
+    default: object = field(default_factory=lambda: says("Very ", "well."))
+    is_down: bool = False
+
+    def will(self, *responses):
+        """The next chat requests get these. A string is streamed in small chunks."""
+        for response in responses:
+            is_text = isinstance(response, str)
+            self.script.append(
+                says(*(response[i : i + 7] for i in range(0, len(response), 7))) if is_text else response
+            )
+
+    @property
+    def last(self):
+        return self.requests[-1].body
+
+    def environment(self):
+        """Every address that the bot knows, pointed here."""
+        urls = {f"{name.replace('-', '_')}_base_url": f"{self.url}/{name}" for name in PROFILES}
+        return urls | {"hf_endpoint": f"{self.url}/hub", "tiktoken_endpoint": f"{self.url}/hub"}
+
+    def settings(self, **values):
+        """Whatever the environment or a `.env` holds is left out."""
+        unset = {
+            name: spec.get_default(call_default_factory=True) for name, spec in Settings.model_fields.items()
+        }
+        return Settings(_env_file=None, **unset | self.environment() | values)
+
+    async def handle(self, request):
+        at = time.perf_counter()
+        provider, _, path = request.path[1:].partition("/")
+        key = request.headers.get("Authorization", "").removeprefix("Bearer ") or None
+        if provider == "hub":
+            self.downloads.append((path, key))
+            found = self.files.get(path)
+            return (
+                await found(request)
+                if callable(found)
+                else web.Response(body=found, status=200 if found else 404)
+            )
+        if self.is_down:
+            return await fails(503, "down")(request)
+        if key == BAD_KEY and (path != "models" or provider not in ("openrouter", "nvidia", "novelai")):
+            return await fails(401, f"Incorrect API key provided: {key}")(request)
+        if request.method == "GET":
+            models = self.models.get(provider)
+            if path == "models" and models is None:
+                raise web.HTTPNotFound
+            return web.json_response({"data": models if path == "models" else {}})
+        self.requests.append(Request(provider, path, key, await request.read(), at))
+        return await (self.script.popleft() if self.script else self.default)(request)
+
+
+@asynccontextmanager
+async def serve(handler):
+    runner = web.ServerRunner(
+        web.Server(handler, handler_cancellation=True, access_log=None), shutdown_timeout=0.1
+    )
+    await runner.setup()
+    await web.TCPSite(runner, "127.0.0.1", 0, backlog=512).start()
+    try:
+        yield f"http://127.0.0.1:{runner.addresses[0][1]}"
+    finally:
+        await runner.cleanup()
+
+
+@asynccontextmanager
+async def open_provider():
+    provider = Provider()
+    async with serve(provider.handle) as provider.url:
+        yield provider

@@ -1,0 +1,212 @@
+import re
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from bot.bias.entries import text_entry
+from bot.bias.matcher import Matcher
+from bot.bias.scanner import Scanner, all_hits
+from bot.bias.sieve import Sieve
+from bot.generation.opening import Opening
+from bot.ui.chat import pages
+
+
+def matcher(*terms, value=-100):
+    def match(term):
+        return "pattern" if re.search(r"^/|\w\*|\* \w", term) else "word"
+
+    return Matcher(text_entry(term, value, match(term)) for term in terms)
+
+
+@pytest.mark.parametrize(
+    ("term", "text", "hit"),
+    [
+        ("sorry", "So SORRY!", "SORRY"),
+        ("sorry", "ｓｏｒｒｙ", "ｓｏｒｒｙ"),
+        ("sorry", "𝐬𝐨𝐫𝐫𝐲.", "𝐬𝐨𝐫𝐫𝐲"),
+        ("sorry", "so\u200brr\u00ady", "so\u200brr\u00ady"),
+        ("sorry", "I'm **so**rry", "so**rry"),
+        ("sorry", "_sorry_", "sorry"),
+        ("sorry", "so~~rr~~y", "so~~rr~~y"),
+        ("sorry", "a|sorry|b", "sorry"),
+        ("I'm sorry", "I’m\n  *sorry*", "I’m\n  *sorry"),
+        ("don't", "donʼt", "donʼt"),
+        ("café", "cafe\u0301!", "cafe\u0301"),
+        ("việt", "vi\u00ea\u0323t", "vi\u00ea\u0323t"),
+        ("straße", "STRASSE", "STRASSE"),
+        ("Elara", "Elara's", "Elara"),
+        ("一丝", "眼中闪过一丝笑", "一丝"),
+        ("AI", "我是AI助手", "AI"),
+        ("ごめん", "あごめんね", "ごめん"),
+        ("—", "a—b", "—"),
+        ("...", "well… no", "…"),
+        ("*", "a *b*", "*"),
+        (":|", "hm :| hm", ":|"),
+        ("eye* glint*", "Her Eyes\nglinted.", "Eyes\nglinted"),
+        ("a * breath", "a shaky breath", "a shaky breath"),
+        ("眼中*一丝", "他眼中闪过一丝笑", "眼中闪过一丝"),
+        ("/not [^.]{3,20} but/", "Fine. It is NOT *red* but blue.", "NOT *red* but"),
+        ("/^it's/", "Fine. It’s so.", "It’s"),
+        ("hi", "this high", None),
+        ("hi", "t**hi**s", None),
+        ("cafe", "café", None),
+        ("か", "が", None),
+        ("да", "когда", None),
+        (":|", "time: now", None),
+        ("eye* glint*", "eyes, glinting", None),
+        ("a * breath", "a , breath", None),
+        ("/not .* but/", "It is not. But it was, but no.", None),
+    ],
+)
+def test_what_counts_as_a_hit(term, text, hit):
+    scanner = Scanner(matcher(term))
+    found = next(filter(None, map(scanner.feed, text)), None) or scanner.feed("", final=True)
+    assert (found and text[found.start : found.end]) == hit
+
+
+def test_only_strong_entries_that_are_not_exact_are_checked():
+    entries = [text_entry("a", -10, "word"), text_entry("b", -9.9, "word"), text_entry("c", -100, "exact")]
+    assert [hit.entry_id for hit in all_hits(Matcher(entries), "a b c")] == [entries[0].id]
+
+
+@pytest.mark.parametrize(
+    ("terms", "text", "shown"),
+    [
+        (["sorry"], "I am so", "I am "),
+        (["sorry"], "I am sorry", "I am "),
+        (["sorry"], "I am sol", "I am sol"),
+        (["sorry"], "I am so ", "I am so "),
+        (["deep breath"], "a deep ", "a "),
+        (["deep breath"], "a deep s", "a deep s"),
+        (["/x{9}/"], "One. Two is", "One. "),
+        ([], "anything", "anything"),
+    ],
+)
+def test_only_the_tail_that_could_become_a_hit_is_held(terms, text, shown):
+    scanner = Scanner(matcher(*terms))
+    assert scanner.feed(text) is None
+    assert text[: scanner.safe] == shown
+
+
+@pytest.mark.parametrize(
+    ("text", "left"),
+    [
+        ("One. I am sorry, Dr. Who! Three.", "One. Three."),
+        ("One. Sorry.\n\nThree.", "One.\n\nThree."),
+        ("好。对不起。再见。", "好。再见。"),
+        ("1. Sorry.\n2. Fine.", "2. Fine."),
+        ("A deep\nsorry\nbreath. End.", "End."),
+        ("Sorry", ""),
+    ],
+)
+def test_the_sieve_drops_whole_sentences(text, left):
+    sieve = Sieve(matcher("sorry", "对不起", "deep breath"))
+    sieve.feed(text, final=True)
+    assert sieve.shown == left
+
+
+# A small alphabet, so that hits, near misses and tricks are all common.
+WORDS = ["hi", "this", "his", "sor", "ry", "sorry", "a", "deep", "breath", "it's", "中", "文"]
+TRICKS = [" ", " ", " ", "  ", "\n", ". ", ", ", "。", "*", "**", "\u200b", "—", "HI", "ＲＹ", "it’s", "```"]
+TERMS = [
+    "hi",
+    "sorry",
+    "a deep breath",
+    "deep a",
+    "it's",
+    "中文",
+    "—",
+    "hi. a",
+    "*",
+    "sor* a",
+    "/a d.{1,9}h/",
+]
+texts = st.lists(st.sampled_from(WORDS + TRICKS), max_size=40).map("".join)
+lists = st.lists(st.sampled_from(TERMS), min_size=1, max_size=4, unique=True)
+
+
+@st.composite
+def streams(draw, source=texts):
+    text = draw(source)
+    cuts = sorted(draw(st.lists(st.integers(0, len(text)), max_size=len(text))))
+    return [text[start:end] for start, end in zip([0, *cuts], [*cuts, len(text)], strict=True)]
+
+
+def shows_a_ban(text, terms):
+    """A second, naive reading of the rules, for this alphabet alone."""
+    plain = re.sub("[*`\u200b]", "", text).replace("ＲＹ", "ry").replace("’", "'").lower()
+    plain = plain.replace("ｒ", "r").replace("ｙ", "y")
+    for term in terms:
+        if term == "*":
+            found = "*" in text
+        elif term.startswith("/"):
+            sentences = re.split(r"(?<=\.)[*]*\s|[。\n]", text.lower())
+            found = any(re.search(term[1:-1], sentence) for sentence in sentences)
+        else:
+            source = re.escape(term).replace(r"\*", "[a-z]*").replace(r"\ ", r"\s+")
+            found = re.search(rf"(?<![a-z]){source}(?![a-z])" if term.isascii() else source, plain)
+        if found:
+            return True
+    return False
+
+
+def sift(terms, chunks):
+    sieve, shown = Sieve(matcher(*terms)), []
+    for chunk in chunks:
+        sieve.feed(chunk)
+        shown.append(sieve.shown)
+    sieve.feed("", final=True)
+    return [*shown, sieve.shown]
+
+
+@given(lists, streams())
+def test_no_state_of_a_stream_shows_a_ban(terms, chunks):
+    assert not [text for text in sift(terms, chunks) if shows_a_ban(text, terms)]
+
+
+@given(lists.filter(lambda terms: not any(term[0] == "/" for term in terms)), streams())
+def test_text_without_a_hit_arrives_unchanged(terms, chunks):
+    text = "".join(chunks)
+    assert (sift(terms, chunks)[-1] == text) != shows_a_ban(text, terms)
+
+
+wild = st.text(st.sampled_from("hiHI a*_~|.。\n\u200b\u0301\u0323ê…ʼß中文か\u3099ﬁ—"), max_size=30) | st.text(
+    max_size=20
+)
+
+
+@given(lists | st.just(["ệ", "ss", "...", "が", "h'i", "~~", "fi", "h*"]), streams(texts | wild))
+def test_the_result_does_not_depend_on_the_cuts(terms, chunks):
+    compiled, text = matcher(*terms), "".join(chunks)
+    scanner = Scanner(compiled)
+    first = next(filter(None, map(scanner.feed, chunks)), None) or scanner.feed("", final=True)
+    assert first == Scanner(compiled).feed(text, final=True)
+    assert sift(terms, chunks)[-1] == sift(terms, [text])[-1]
+
+
+@given(streams(st.sampled_from(["<think>sorry</think> very sad", "I am very sad", " very sad"])))
+def test_reasoning_and_an_echo_never_pass(chunks):
+    opening = Opening("I am ")
+    assert "".join(map(opening.feed, chunks)) + opening.finish() == " very sad"
+
+
+@given(
+    st.lists(
+        st.sampled_from(["word ", "x" * 70, "\n", "\n\n", ". ", "```py\n", "\n```\n", "🙂", "中"]),
+        max_size=80,
+    )
+)
+def test_pages_fit_keep_fences_whole_and_lose_nothing(parts):
+    text = "".join(parts)
+    split = pages.split(text, 100)
+    assert all(0 < len(page.encode("utf-16-le")) <= 200 and page.count("```") % 2 == 0 for page in split)
+    assert re.sub(r"\s|```(py)?", "", "".join(split)) == re.sub(r"\s|```(py)?", "", text)
+
+
+def test_a_block_that_fits_is_moved_whole_and_a_longer_one_reopened():
+    block = "```py\n" + "print(1)\n" * 8 + "```"
+    assert pages.split("word " * 12 + "\n" + block, 100)[1] == block
+    assert all(
+        page.startswith("```py\nprint") for page in pages.split("```py\n" + "print(1)\n" * 30 + "```", 100)
+    )

@@ -1,0 +1,192 @@
+"""The output check at work on a provider's stream."""
+
+import asyncio
+import functools
+import re
+from types import SimpleNamespace
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from bot.errors import UserError
+from bot.generation.ask import Ask
+from bot.generation.steering import Steering
+from bot.generation.writer import MAX_REPLY_CHARACTERS, Reply, Writer
+from bot.ui.chat import pages
+from bot.ui.chat.live import LiveReply
+from bot.ui.chat.pacer import Pacer
+from tests.scripted import event, fails, raw, says
+from tests.test_output_check import lists, matcher, shows_a_ban, streams
+from tests.world import GUILD, answer, set_up
+
+
+async def test_a_hit_closes_the_stream_and_goes_on_with_the_token_banned(app, provider, o200k):
+    await set_up(app, terms="a deep breath")
+    provider.will(says("Fine. She took a deep breath", ".", asyncio.Event()), " a step.")
+    reply = await answer(app)
+    assert reply.text == "Fine. She took a step."
+    assert provider.last["messages"][-1] == {"role": "assistant", "content": "Fine. She took"}
+    banned = [o200k.lexicon.vocabulary.piece(int(token)) for token in provider.last["logit_bias"]]
+    assert " breath" in banned
+    assert " a" not in banned
+    await answer(app)
+    assert "logit_bias" not in provider.last
+
+
+async def test_a_second_hit_goes_back_to_the_sentence_and_says_what_to_avoid(app, provider):
+    await set_up(app, terms="deep breath")
+    provider.will("Fine. A deep breath.", " DEEP breath!", " All is well.")
+    assert (await answer(app)).text == "Fine. All is well."
+    *_, question, prefill = provider.last["messages"]
+    assert prefill["content"] == "Fine."
+    assert "deep breath" in question["content"].lower()
+
+
+async def test_an_echoed_prefill_is_not_shown_twice(app, provider):
+    await set_up(app, terms="deep breath")
+    provider.will("She took a deep breath.", "She took a step.")
+    assert (await answer(app)).text == "She took a step."
+
+
+async def test_deepseek_continues_on_its_beta_path(app, provider):
+    await set_up(app, provider="deepseek", model=None, terms="sorry")
+    provider.will("Fine. I am sorry.", "I am sad.")
+    assert (await answer(app)).text == "Fine. I am sad."
+    assert provider.requests[-1].path == "beta/chat/completions"
+    assert provider.last["messages"][-1] == {"role": "assistant", "content": "Fine.", "prefix": True}
+
+
+async def test_without_prefill_the_model_is_asked_to_go_on(app, provider):
+    await set_up(app, provider="google", model=None, terms="sorry")
+    provider.will("Fine.\n\nI am sorry.", "I am sad.")
+    assert (await answer(app)).text == "Fine.\n\nI am sad."
+    assert [message["role"] for message in provider.last["messages"]] == [
+        "system",
+        "user",
+        "assistant",
+        "user",
+    ]
+
+
+async def test_a_refused_prefill_is_not_the_end(app, provider):
+    await set_up(app, model="anthropic/claude-x", terms="sorry")
+    provider.will("Fine. I am sorry.", fails(400, "must end with a user message"), "I am sad.")
+    assert (await answer(app)).text == "Fine. I am sad."
+    assert provider.last["messages"][-1]["role"] == "user"
+
+
+async def test_after_the_budget_a_ban_drops_its_sentence_and_a_milder_entry_passes(world):
+    await world.switch("google")
+    await world.bias("add", terms="sorry")
+    await world.bias("add", terms="alas", bias=-10)
+    world.provider.will("Alas.", "Sorry.", "Alas.", "Alas, no. So sorry about it. Goodbye.")
+    assert await world.reply() == "Alas, no. Goodbye."
+    assert not [text for text in world.everything_posted() if "sorry" in text.lower()]
+    assert (
+        "4 catches, 3 retries and 1 dropped sentence, in 1 reply" in (await world.run("config status")).text
+    )
+
+
+async def test_if_nothing_is_left_a_notice_is_posted(world):
+    await world.switch("google")
+    await world.bias("add", terms="sorry")
+    world.provider.default = says("Sor", "ry.")
+    assert "Nothing was left" in await world.reply()
+    assert len(world.provider.requests) == 4
+
+
+async def test_a_retry_asks_only_for_the_tokens_that_are_left(app, provider):
+    await set_up(app, provider="deepseek", model=None, terms="sorry")
+    await app.services.preferences.set_sampling(GUILD, {"max_tokens": 100})
+    provider.will("word " * 40 + "end. Sorry.")
+    await answer(app)
+    assert 30 < provider.last["max_tokens"] < 70
+
+
+async def test_reasoning_is_never_shown_or_checked(app, provider):
+    await set_up(app, terms="sorry")
+    provider.will(
+        says(event(reasoning="sorry"), event(reasoning_content="hm"), "<thi", "nk>sorry</think>\n", "Yes.")
+    )
+    reply = await answer(app)
+    assert (reply.text, reply.retries) == ("Yes.", 0)
+
+
+async def test_a_held_tail_is_not_shown_when_the_stream_breaks(app, provider):
+    await set_up(app, terms="sorry")
+    provider.will(raw(event("I am sorry")))
+    reply = Reply()
+    with pytest.raises(UserError, match="cut the stream"):
+        await answer(app, reply=reply)
+    assert reply.text == "I am "
+
+
+async def test_a_stream_that_never_ends_is_cut(app, provider):
+    await set_up(app)
+    provider.will(says(*["word " * 100] * 40, asyncio.Event()))
+    reply = await answer(app)
+    assert len(reply.text) == MAX_REPLY_CHARACTERS
+    assert "was cut" in reply.notes[0]
+
+
+class Screen:
+    """Stands for a channel, and keeps all that it ever showed."""
+
+    def __init__(self):
+        self.shown = []
+        self.messages = []
+
+    async def send(self, content, **_):
+        message = SimpleNamespace(guild=None, channel=self, attachments=[], to_reference=lambda **_: None)
+        message.edit = functools.partial(self._edit, message)
+        message.delete = functools.partial(self._edit, message, "")
+        self.messages.append(message)
+        await message.edit(content)
+        return message
+
+    async def _edit(self, message, content, **_):
+        message.content = content
+        self.shown.append(content)
+
+
+async def _play(terms, attempts, budget):
+    """The real writer, steering and pages; each attempt is what the next request streams."""
+    remaining, screen = iter(attempts), Screen()
+
+    async def text(_route, _ask):
+        chunks = next(remaining)
+        while chunks and not chunks[0].strip():  # As `Opening` does: a first chunk has a visible character.
+            chunks = ["".join(chunks[:2]), *chunks[2:]] if chunks[1:] else []
+        for chunk in chunks:
+            yield chunk
+            await asyncio.sleep(0)
+
+    route = SimpleNamespace(plan=SimpleNamespace(matcher=matcher(*terms)), bias_works=False, can_prefill=True)
+    live = LiveReply(Pacer(iter(range(0, 10**9, 10)).__next__), 1, 1, screen.send)
+    live.matcher, reply = route.plan.matcher, Reply(live.update)
+    try:
+        await Writer(SimpleNamespace(text=text), route, Steering(route, None), budget, reply).write(Ask([]))
+    except UserError:
+        assert not reply.text.strip()
+    await live.finish(reply.text, "")
+    return reply.text, screen.shown
+
+
+@given(lists, st.lists(streams(), min_size=3, max_size=3), st.integers(0, 2), st.integers(12, 60))
+def test_no_message_or_edit_shows_a_ban_however_it_is_cut_retried_and_split(terms, attempts, budget, limit):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(pages, "split", functools.partial(pages.split, limit=limit))
+        text, shown = asyncio.run(_play(terms, attempts, budget))
+        whole, _ = asyncio.run(_play(terms, [["".join(chunks)] for chunks in attempts], budget))
+    assert not [each for each in (text, *shown) if shows_a_ban(each, terms)]
+    assert text == whole
+
+
+async def test_a_ban_on_the_border_between_two_messages_never_shows(world):
+    await world.use()
+    await world.bias("add", terms="deep breath, hi")
+    world.provider.will("word " * 398 + "deep breath.", " " + "x" * 1996 + "hi")
+    messages = await world.ask()
+    assert len(messages) > 1
+    assert not [text for text in world.everything_posted() if re.search(r"deep|breath|\bhi\b", text)]

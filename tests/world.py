@@ -1,0 +1,167 @@
+"""The real bot under simcord, with a server, an admin, a member and a channel."""
+
+import json
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+
+import asyncpg
+import discord
+import simcord
+
+from bot.admin.switching import Request
+from bot.app import App
+from bot.errors import UserError
+from bot.generation.admission import Asker
+from bot.generation.conversation import Turn
+from bot.generation.writer import Reply
+from tests.scripted import Provider
+
+GUILD = 4242
+HOST_KEY = "sk-host-0123456789abcdef"
+
+
+@dataclass
+class Shown:
+    """An answer to an interaction."""
+
+    result: simcord.InteractionResult
+
+    @property
+    def message(self):
+        return self.result.followups[-1] if self.result.followups else self.result.response
+
+    @property
+    def text(self):
+        return self.message.content
+
+    @property
+    def buttons(self):
+        return labels(self.message)
+
+    @property
+    def options(self):
+        return self.message.message.components[0].children[0].options
+
+    async def file(self):
+        return await self.message.attachments[0].read()
+
+
+def labels(message):
+    return [item.label for row in getattr(message, "message", message).components for item in row.children]
+
+
+@dataclass
+class World:
+    app: App
+    provider: Provider
+    env: simcord.Env
+
+    def __post_init__(self):
+        self.bot = self.env.bot
+        self.guild = self.env.create_guild(id=GUILD)
+        self.admins = self.guild.create_role("Admins", permissions=discord.Permissions(manage_guild=True))
+        self.admin = self.guild.add_member(self.env.create_user("admin"), roles=[self.admins])
+        self.member = self.guild.add_member(self.env.create_user("member"))
+        self.channel = self.guild.create_text_channel("general")
+        self.mention = f"<@{self.bot.user.id}>"
+
+    async def run(self, command, by=None, **options):
+        named = {name.replace("_", "-"): value for name, value in options.items()}
+        return Shown(await (by or self.admin).slash(self.channel, command, **named))
+
+    async def bias(self, command, **options):
+        return await self.run(f"config logit-bias {command}", **options)
+
+    async def upload(self, content, **options):
+        data = content if isinstance(content, bytes) else json.dumps(content).encode()
+        return await self.bias("upload", file=("list.json", data), **options)
+
+    async def switch(self, provider, key=None, **options):
+        shown = await self.run("config provider switch", provider=provider, **options)
+        return await self.submit(shown, key or f"sk-{provider}-0123456789") if shown.result.modal else shown
+
+    async def use(self, model="openai/gpt-4o"):
+        await self.switch("openrouter")
+        return await self.run("model text", model=model)
+
+    async def submit(self, shown, text):
+        return Shown(await self.admin.submit_modal(shown.result, {"text": text}))
+
+    async def click(self, shown, label, by=None):
+        return Shown(await (by or self.admin).click(getattr(shown, "message", shown), label=label))
+
+    async def pick(self, shown, *values):
+        return Shown(await self.admin.select(shown.message, list(values)))
+
+    async def ask(self, text="Hello?", by=None, channel=None, **options):
+        """The bot's messages in answer to a mention."""
+        channel = channel or self.channel
+        question = await (by or self.member).send(channel, f"{self.mention} {text}", **options)
+        return [message for message in channel.history() if message.id > question.id]
+
+    async def reply(self, text="Hello?", **options):
+        (message,) = await self.ask(text, **options)
+        return message.content
+
+    async def entries(self):
+        """As the database holds them."""
+        async with self.app.database.reading() as connection:
+            stored = await connection.fetchval(
+                "SELECT llm_logit_biases FROM server_chat_configs WHERE guild_id = $1", GUILD
+            )
+        return json.loads(stored or "[]")
+
+    async def dump(self):
+        return json.dumps(await all_rows(self.app.database.url))
+
+    async def values(self):
+        return {entry["text"]: entry["value"] for entry in await self.entries()}
+
+    def everything_posted(self):
+        """Every message and edit in the channel, in order."""
+        calls = (
+            call for call in self.env.http_requests if f"/channels/{self.channel.id}/messages" in call.path
+        )
+        return [call.json["content"] for call in calls if call.json and call.json.get("content")]
+
+
+async def all_rows(url):
+    """Every table that holds servers' data, found by asking the database."""
+    connection = await asyncpg.connect(url)
+    try:
+        tables = await connection.fetch(
+            "SELECT tablename FROM pg_tables WHERE schemaname = 'public' AND tablename <> 'schema_migrations'"
+        )
+        return {
+            name: sorted(row[0] for row in await connection.fetch(f"SELECT t::text FROM {name} t"))
+            for (name,) in tables
+        }
+    finally:
+        await connection.close()
+
+
+@asynccontextmanager
+async def open_world(app, provider, settle_timeout=20):
+    async with simcord.run(app.make_bot(), settle_timeout=settle_timeout) as env:
+        yield World(app, provider, env)
+        # simcord also records the errors that a command has answered.
+        assert not [
+            error for error in env.errors if not isinstance(getattr(error, "original", error), UserError)
+        ]
+
+
+async def set_up(app, guild_id=GUILD, provider="openrouter", model="openai/gpt-4o", terms=None):
+    """At the service level."""
+    await app.services.switching.switch(Request(guild_id, provider, key=f"sk-{guild_id}-0123456789"))
+    if model:
+        await app.services.switching.set_model(guild_id, model)
+    if terms:
+        await app.services.lists.add(guild_id, terms, -100)
+
+
+async def answer(app, text="Hello?", guild_id=GUILD, reply=None):
+    """At the service level."""
+    reply = reply or Reply()
+    async with app.services.chat.admit(Asker(guild_id, 1)) as route:
+        await app.services.chat.answer(route, [Turn("member", text)], reply)
+    return reply
