@@ -13,6 +13,7 @@ from bot.app import open_app
 from bot.storage import embedded
 from bot.vocab.families import Families
 from tests import scripted, vocabularies
+from tests.gateway import Host, open_gateway
 from tests.world import open_world
 
 settings.register_profile(
@@ -157,3 +158,21 @@ def real_model():
     model = convert.demo_model(llama.cache_folder())
     with llama.serve(model) as url:
         yield url, str(model.with_name("tokenizer.json"))
+
+
+@pytest.fixture
+async def gateway():
+    async with open_gateway() as running:
+        yield running
+
+
+@pytest.fixture
+async def host(gateway, provider, database_url, shelf, scratch):
+    settings = {
+        "database_url": database_url,
+        "data_dir": scratch / "data",
+        "tokenizer_asset_dir": shelf.folder,
+    }
+    running = Host(scratch, gateway, provider.environment() | settings)
+    yield running
+    await running.close()

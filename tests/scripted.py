@@ -102,6 +102,7 @@ class Provider:
     script: deque = field(default_factory=deque)
     default: object = field(default_factory=lambda: says("Very ", "well."))
     is_down: bool = False
+    streams: int = 0  # That are open now.
 
     def will(self, *responses):
         """The next chat requests get these. A string is streamed in small chunks."""
@@ -149,7 +150,11 @@ class Provider:
                 raise web.HTTPNotFound
             return web.json_response({"data": models if path == "models" else {}})
         self.requests.append(Request(provider, path, key, await request.read(), at))
-        return await (self.script.popleft() if self.script else self.default)(request)
+        self.streams += 1
+        try:
+            return await (self.script.popleft() if self.script else self.default)(request)
+        finally:
+            self.streams -= 1
 
 
 @asynccontextmanager

@@ -74,11 +74,11 @@ async def test_a_field_that_an_error_names_is_left_out_from_then_on(world):
 
 
 async def test_ignore_eos_bans_the_end_tokens_where_there_is_no_field(world):
-    await world.use()
+    await world.switch("openrouter")
     shown = await world.run("config sampling set", ignore_eos=True, max_tokens=9)
     await world.ask()
-    assert "199999" in shown.text
-    assert world.provider.last["logit_bias"]["199999"] == -100
+    assert "a ban on the end tokens 1" in shown.text
+    assert world.provider.last["logit_bias"] == {"1": -100}
 
 
 @pytest.mark.parametrize(

@@ -96,7 +96,7 @@ async def test_ignore_eos_runs_to_max_tokens(real_app, real):
     async def tokens(**sampling):
         await real_app.services.preferences.set_sampling(GUILD, sampling)
         body = json.loads((await real_app.services.insight.request(GUILD)).body)
-        body |= {"stream": False, "messages": [{"role": "user", "content": "What is 2 + 2?"}]}
+        body |= {"stream": False, "messages": [{"role": "user", "content": "Hello!"}]}
         return (await complete(real["custom_base_url"], **body))["usage"]["completion_tokens"]
 
     assert await tokens(temperature=0, max_tokens=80) < 80

@@ -145,9 +145,9 @@ async def open_world(app, provider, settle_timeout=20):
     async with simcord.run(app.make_bot(), settle_timeout=settle_timeout) as env:
         yield World(app, provider, env)
         # simcord also records the errors that a command has answered.
-        assert not [
-            error for error in env.errors if not isinstance(getattr(error, "original", error), UserError)
-        ]
+        for error in env.errors:
+            if not isinstance(getattr(error, "original", error), UserError):
+                raise error
 
 
 async def set_up(app, guild_id=GUILD, provider="openrouter", model="openai/gpt-4o", terms=None):

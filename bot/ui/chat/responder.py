@@ -112,6 +112,7 @@ class Responder:
         try:
             await self._answer(asker, question, live)
         except RefusedError as refusal:  # For the member alone, which the deferred answer cannot be.
+            await interaction.edit_original_response(content="…")  # Or the follow-up would fill it.
             await interaction.delete_original_response()
             await interaction.followup.send(explain(refusal), ephemeral=True)
 
