@@ -2,6 +2,7 @@
 
 import random
 import re
+from contextlib import ExitStack
 
 import discord
 import pytest
@@ -139,11 +140,13 @@ async def test_access_by_channel_role_and_cooldown(world):
 
 def test_replies_at_once_are_capped_for_each_server():
     admission, access = Admission(), Access(max_replies=1)
-    with admission.admit(Asker(1, 1), access), admission.admit(Asker(2, 1), access):
+    with ExitStack() as places:
+        for guild_id in (1, 2):
+            places.enter_context(admission.admit(Asker(guild_id, 1), access))
         with pytest.raises(UserError, match="at once"):
-            admission.admit(Asker(1, 2), access).__enter__()
-    with admission.admit(Asker(1, 2), access):
-        pass
+            places.enter_context(admission.admit(Asker(1, 2), access))
+        places.close()
+        places.enter_context(admission.admit(Asker(1, 2), access))
 
 
 def test_each_channel_has_its_own_pace():

@@ -2,6 +2,7 @@
 
 import asyncio
 import zipfile
+import zlib
 from contextlib import suppress
 from pathlib import Path
 
@@ -56,7 +57,7 @@ async def restore(database: Database, path: Path, *, replace: bool) -> int:
                 raise UserError("That backup is from a newer Hushword. Upgrade this one first.")
             async with database.writing() as connection:
                 return await _restore(connection, archive, version, replace)
-    except (OSError, KeyError, ValueError, zipfile.BadZipFile, exceptions.DataError):
+    except (OSError, KeyError, ValueError, EOFError, zipfile.BadZipFile, zlib.error, exceptions.DataError):
         raise UserError(
             f"{path} is missing, damaged or not made by `hushword backup`. Nothing was changed."
         ) from None

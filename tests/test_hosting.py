@@ -1,0 +1,176 @@
+"""The host's commands, and what stored data goes through."""
+
+import asyncio
+import json
+from datetime import timedelta
+
+import asyncpg
+import pytest
+
+from bot import cli
+from bot.admin.switching import Request
+from bot.errors import UserError
+from bot.storage import backup
+from bot.storage.retention import Retention
+from tests.scripted import BAD_KEY
+from tests.vocabularies import ROOT
+from tests.world import GUILD, HOST_KEY, all_rows, answer, set_up
+
+
+@pytest.fixture
+def hushword(provider, database_url, shelf, scratch, monkeypatch, capsys):
+    """The command line, in this process. Gives the exit status and the output."""
+
+    async def run(*arguments, **values):
+        usual = {"database_url": database_url, "data_dir": scratch, "tokenizer_asset_dir": shelf.folder}
+        monkeypatch.setattr(cli, "load_settings", lambda: provider.settings(**usual | values))
+        status = await asyncio.to_thread(cli.main, list(map(str, arguments)))
+        return status, "".join(capsys.readouterr())
+
+    return run
+
+
+async def test_inspect_shows_tokens_the_map_and_the_bystanders(hushword, scratch):
+    path = scratch / "list.txt"
+    path.write_text("sorry\ntestament to\n")
+    status, output = await hushword("inspect", path, "--model", "openai/gpt-oss-20b", "--match", "tokens")
+    assert status == 0
+    assert '23045=" sorry"' in output
+    assert '"23045": -100' in output
+    assert "(to, " in output.partition("Other common words hit")[2]
+    status, output = await hushword("inspect", path, "--format", "sillytavern", database_url="nothing://")
+    assert json.loads(output.partition("Not carried")[0])[1]["text"] == "testament to"
+    assert (await hushword("inspect", scratch / "none"))[0] == 1
+    assert "vocabulary is unknown" in (await hushword("inspect", path, "--model", "acme"))[1]
+
+
+async def test_tokenizers_are_listed_and_fetched(hushword, provider, shelf, scratch, app):
+    provider.files["r50k_base.tiktoken"] = shelf.path(app.library.families.all["r50k_base"]).read_bytes()
+    status, output = await hushword(
+        "tokenizers", "fetch", "r50k_base", "kimi_k2", tokenizer_asset_dir=scratch
+    )
+    assert (status, "r50k_base: ready, 50,257" in output, "HTTP 404" in output) == (1, True, True)
+    lines = (await hushword("tokenizers", "list", tokenizer_asset_dir=scratch))[1].splitlines()
+    assert [line.split()[0] for line in lines if " here " in line] == ["r50k_base"]
+
+
+async def test_the_doctor_says_how_to_mend_each_thing(hushword, start_app, scratch):
+    well = {"discord_token": "a.b.c", "deepseek_api_key": HOST_KEY, "tokenizer_asset_dir": scratch}
+    status, output = await hushword("doctor", **well)
+    assert (status, "DeepSeek: answers" in output) == (0, True)
+    async with start_app(secret_key="lost") as app:
+        await set_up(app)
+    status, output = await hushword("doctor", deepseek_api_key=BAD_KEY, tokenizer_asset_dir=scratch)
+    failures = [line for line in output.splitlines() if line.startswith("FAIL")]
+    mends = ["DISCORD_TOKEN", "OLD_SECRET_KEY", "tokenizers fetch o200k_base", "DEEPSEEK_API_KEY"]
+    assert status == 1
+    assert all(mend in line for mend, line in zip(mends, failures, strict=True))
+    assert BAD_KEY not in output
+    away = f"postgresql://u:hunter2@/x?host={scratch}"
+    status, output = await hushword("doctor", **well, database_url=away)
+    assert (status, "Check DATABASE_URL" in output, "hunter2" in output) == (1, True, False)
+
+
+async def test_a_backup_moves_everything_to_the_embedded_database_and_back(
+    hushword, app, new_database, database_url, scratch
+):
+    await set_up(app, terms="sorry, 日本語, a\\b\tc")
+    await set_up(app, provider="nvidia", model=None)
+    await app.services.probing.probe(GUILD)
+    await answer(app)
+    await app.tallies.flush()
+    before, outside = await all_rows(database_url), await new_database()
+    assert all(before.values())
+    for arguments, url in (
+        (("backup", scratch / "a.zip"), database_url),
+        (("restore", scratch / "a.zip"), None),
+        (("backup", scratch / "b.zip"), None),
+        (("restore", scratch / "b.zip"), outside),
+    ):
+        assert (await hushword(*arguments, database_url=url))[0] == 0
+    after = await all_rows(outside)
+    for rows in (before, after):  # All but the stamp, which a restore renews.
+        rows["server_chat_configs"] = [row.split(",", 3)[1::2] for row in rows["server_chat_configs"]]
+    assert after == before
+    assert "--replace" in (await hushword("restore", scratch / "a.zip"))[1]
+    assert (await hushword("backup", scratch / "a.zip"))[0] == 1
+
+
+async def test_a_damaged_backup_changes_nothing(app, scratch):
+    await set_up(app, terms="sorry")
+    await backup.back_up(app.database, scratch / "a.zip")
+    content, before = bytearray((scratch / "a.zip").read_bytes()), await all_rows(app.database.url)
+    for place in (150, 200, 300):
+        (scratch / "b.zip").write_bytes(content[:place] + bytes(20) + content[place + 20 :])
+        with pytest.raises(UserError, match="damaged"):
+            await backup.restore(app.database, scratch / "b.zip", replace=True)
+    assert await all_rows(app.database.url) == before
+
+
+async def test_the_secret_can_be_rotated(hushword, start_app, provider):
+    async with start_app(secret_key="old") as app:
+        await set_up(app)
+    assert (await hushword("rotate-key", secret_key="new"))[0] == 1
+    assert (await hushword("rotate-key", secret_key="new", old_secret_key="old"))[0] == 0
+    async with start_app(secret_key="new") as app:
+        await answer(app)
+    assert provider.requests[-1].key == f"sk-{GUILD}-0123456789"
+
+
+async def test_data_goes_thirty_days_after_the_removal_unless_the_bot_is_back(app):
+    gone, back, elsewhere = 2, 4, 1 << 22  # The last is on the other shard.
+    for guild_id in (gone, back, elsewhere):
+        await set_up(app, guild_id, terms="sorry")
+    retention = Retention(app.database, 2, [0])
+
+    async def kept_after(days, present):
+        async with app.database.writing() as connection:
+            await connection.execute(
+                "UPDATE server_chat_configs SET removed_at = removed_at - $1::interval", timedelta(days)
+            )
+        await retention.sweep(present)
+        return {guild_id for guild_id, _, _ in await app.store.encrypted_keys()}
+
+    assert await kept_after(0, []) == await kept_after(29, []) == {gone, back, elsewhere}
+    assert await kept_after(2, [back]) == await kept_after(60, []) == {back, elsewhere}
+
+
+async def test_a_database_of_a_newer_release_is_left_alone(start_app):
+    async with start_app() as app, app.database.writing() as connection:
+        await connection.execute("INSERT INTO schema_migrations VALUES (999)")
+    with pytest.raises(UserError, match="newer Hushword"):
+        await start_app().__aenter__()
+
+
+async def test_the_first_format_opens_whole(start_app, provider, database_url):
+    """The dump is never made anew: it stands for what users have stored."""
+    connection = await asyncpg.connect(database_url)
+    await connection.execute((ROOT / "tests/fixtures/format-1.sql").read_text(encoding="utf-8"))
+    await connection.close()
+    async with start_app(secret_key="format-1") as app:
+        services, server = app.services, await app.store.get(GUILD)
+        assert [(e.text, e.value, e.kind, e.match) for e in server.entries] == [
+            ("sorry", -100, "text", "word"),
+            ("深呼吸", -100, "text", "word"),
+            ("23045", 1.5, "token_id", "exact"),
+            (" And", -5, "text", "exact"),
+            ("tapestry", -20, "text", "tokens"),
+            ("eye* glint*", -100, "text", "pattern"),
+        ]
+        assert server.entries[2].origin.text == " sorry"
+        assert {item.tokenizer_key for item in server.entries[0].tokenizations} == {
+            "o200k_base",
+            "deepseek_v3_r1",
+        }
+        config = server.config
+        assert (config.prompt, config.access.roles, config.access.cooldown) == ("Be a pirate.", {5}, 9)
+        assert (config.output.value, config.setup.model.id) == ("aye, nay", "deepseek-flash")
+        status = await services.insight.status(GUILD)
+        assert (status.overview.plan.verdict, status.tallies["catches"]) == ("ignored", 1)
+        assert (await services.preferences.undo(GUILD))[0] == "access change"
+        await services.preferences.reset_access(GUILD)
+        await services.switching.switch(Request(GUILD, "openrouter"))
+        provider.will("aye")
+        await answer(app)
+        assert provider.requests[-1].key == f"sk-{GUILD}-0123456789"
+        assert (provider.last["temperature"], provider.last["logit_bias"]["112203"]) == (0.7, -100)

@@ -1,0 +1,28 @@
+import subprocess
+import sys
+
+from tests.gateway import until
+from tests.vocabularies import ROOT
+from tests.world import HOST_KEY
+
+
+async def test_the_wheel_works_outside_the_checkout(host, gateway, real_model):
+    pip = [sys.executable, "-m", "pip", "install", "--no-deps", "--no-index", "--no-build-isolation"]
+    subprocess.run([*pip, "--target", host.folder, ROOT], check=True, capture_output=True)
+    host.program = (host.folder / "bin/hushword",)
+    host.settings["pythonpath"] = host.folder  # Ahead of the checkout.
+
+    status, tour = await host.run("demo")
+    assert status == 0, tour
+    _, asked, banned, asked_again, phrase = tour.split("\n== ")
+    assert "honoured" in asked
+    assert "Read a SillyTavern bias list" in banned
+    assert "logit_bias | {" in asked_again
+    assert "sorry" not in asked_again.lower()
+    assert "output-checked only" in phrase
+
+    await host.start(openrouter_api_key=HOST_KEY)
+    await gateway.command("config provider switch", provider="openrouter")
+    assert "sent and output-checked" in await gateway.command("config logit-bias add", terms="sorry")
+    await gateway.mention()
+    await until(lambda: gateway.texts == ["Very well."])
