@@ -16,6 +16,7 @@ from bot.generation.writer import MAX_REPLY_CHARACTERS, Reply, Writer
 from bot.ui.chat import pages
 from bot.ui.chat.live import LiveReply
 from bot.ui.chat.pacer import Pacer
+from bot.vocab import english
 from tests.scripted import event, fails, raw, says
 from tests.test_output_check import lists, matcher, shows_a_ban, streams
 from tests.world import GUILD, answer, set_up
@@ -41,6 +42,35 @@ async def test_a_second_hit_goes_back_to_the_sentence_and_says_what_to_avoid(app
     *_, question, prefill = provider.last["messages"]
     assert prefill["content"] == "Fine."
     assert "deep breath" in question["content"].lower()
+
+
+async def test_the_last_retry_bans_the_rarest_word_of_every_phrase_and_shows_it(world, o200k):
+    await world.use()
+    words = [word for word in english.ranks() if word.isalpha()][3000:3050]
+    await world.bias("add", terms="deep breath, of the, " + ", ".join(f"an old {word}" for word in words))
+    world.provider.will(*["A deep breath."] * 3, "Done.")
+    await world.ask()
+    before, last = (request.body["logit_bias"] for request in world.provider.requests[-2:])
+    pieces = {o200k.lexicon.vocabulary.piece(int(token)).strip() for token in last.keys() - before.keys()}
+    assert len(pieces & set(words)) > 40
+    assert not pieces & {"an", "of", "the"}
+    listed = await (await world.run("config request")).message.attachments[1].read()
+    assert {line.split()[0] for line in listed.decode().splitlines()} == last.keys()
+
+
+@pytest.mark.parametrize(
+    ("attempt", "prefills"), [("I am sorry.", ["The", "It", "That"]), ("Ach, sorry.", [None])]
+)
+async def test_when_naming_the_word_fails_an_english_sentence_is_begun_another_way(
+    app, provider, attempt, prefills
+):
+    await set_up(app, provider="deepseek", model=None, terms="sorry")
+    provider.will(attempt, attempt)
+    await answer(app)
+    named, last = (request.body["messages"] for request in provider.requests[-2:])
+    assert "sorry" in named[1]["content"]
+    assert "sorry" not in last[1]["content"]
+    assert (last[2]["content"] if last[2:] else None) in prefills
 
 
 async def test_an_echoed_prefill_is_not_shown_twice(app, provider):

@@ -38,10 +38,11 @@ async def open_stage(settings: Settings) -> AsyncIterator[Stage]:
     async with open_app(settings) as app:
         bot = app.make_bot()
         async with simcord.run(bot, settle_timeout=_SETTLE_SECONDS, check_errors=False) as env:
+            assert bot.user is not None
+            await bot.user.edit(username="Hushword")
             guild = env.create_guild("Hushword demo")
             role = guild.create_role("Admins", permissions=discord.Permissions(manage_guild=True))
             admin = guild.add_member(env.create_user("admin"), roles=[role])
-            assert bot.user is not None
             yield Stage(env, guild.create_text_channel("general"), admin, bot.user.id)
 
 

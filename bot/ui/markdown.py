@@ -1,7 +1,9 @@
 """Other people's text, put into the bot's own sentences so that it stays text."""
 
+import re
 from collections.abc import Iterable
 
+_LIST_END = re.compile(r"(?m)^- .*\n(?!- |\n)")
 _VISIBLE = str.maketrans({"`": "ˋ", "\n": "↵", "\t": "⇥", "\r": "␍"})
 
 
@@ -40,4 +42,5 @@ def entries(number: int) -> str:
 
 
 def lines(*parts: str | None) -> str:
-    return "\n".join(part for part in parts if part)
+    """A list ends with an empty line, or the next sentence would join its last item."""
+    return _LIST_END.sub("\\g<0>\n", "\n".join(part for part in parts if part))

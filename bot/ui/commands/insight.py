@@ -19,7 +19,7 @@ async def status(interaction: Interaction) -> None:
 async def request(interaction: Interaction) -> None:
     """Download the exact request body that would be sent"""
     result = await interaction.client.services.insight.request(await acknowledge(interaction))
-    await say(interaction, wording.request(result), files={"request.json": result.body})
+    await say(interaction, wording.request(result), files=wording.request_files(result))
 
 
 @app_commands.describe(text="Any text, as the model might write it")

@@ -18,7 +18,7 @@ _WHY_NOT_SENT = {
     Standing.OVER_CAP: "over the provider's cap",
     Standing.OUTWEIGHED: "other entries decide its tokens",
     Standing.NO_SAFE_TOKEN: "it has no token of its own",
-    Standing.NO_VOCABULARY: "no vocabulary",
+    Standing.NO_VOCABULARY: "no vocabulary is at hand",
     Standing.PAST_VOCABULARY: "withheld, past the end of this vocabulary",
     Standing.PATTERN: "a pattern",
     Standing.ZERO: "its bias rounds to 0",
@@ -123,14 +123,13 @@ def change(result: Change, skipped: int | None = None) -> str:
 def upload(result: Upload) -> str:
     held = [entry.text for entry in result.held_back]
     return md.lines(
-        f"Read {result.kind}.",
+        " ".join((f"Read {result.kind}.", *result.notes)),
         f"⚠️ Held back {md.some(held)}: banning a very common word spoils most replies. Confirm below."
         if held
         else None,
         change(result.change, len(result.skipped)),
-        *result.notes,
-        "It was written token by token, so its rows match exactly as written and are not output-checked. "
-        "The button makes them whole words in any case, but for the very common ones."
+        "The file was written token by token, so its rows match only as written and are not output-checked. "
+        "The button makes them whole words, except the very common ones."
         if result.single_token_ids
         else None,
         "The attached file says why each row was skipped."

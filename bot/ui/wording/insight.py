@@ -37,7 +37,9 @@ def trial(result: Trial) -> str:
 
 
 def request(result: RequestBody) -> str:
-    ids = ", ".join(f"{token} {md.code(piece, 20)}" for token, piece in result.temporary)
+    ids = ", ".join(f"{token} {md.code(piece, 20)}" for token, piece in result.temporary[:_SHOWN_TOKENS])
+    if len(result.temporary) > _SHOWN_TOKENS:
+        ids += " and more; the second file has all"
     return md.lines(
         "The attached body is what the next mention sends. The key travels in a header and is not in it.",
         entries.sending(result.overview),
@@ -45,6 +47,14 @@ def request(result: RequestBody) -> str:
         if ids
         else "The last reply used no temporary ids.",
     )
+
+
+def request_files(result: RequestBody) -> dict[str, bytes]:
+    files = {"request.json": result.body}
+    if len(result.temporary) > _SHOWN_TOKENS:
+        listed = (f"{token}\t{md.visible(piece)}\n" for token, piece in result.temporary)
+        files["temporary-ids.txt"] = "".join(listed).encode()
+    return files
 
 
 def shown_candidates(result: Preview) -> list[Candidate]:

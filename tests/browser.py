@@ -1,0 +1,90 @@
+"""simcord's preview in a real Chromium. As a program, it takes the README's screenshot."""
+
+import asyncio
+import json
+import shutil
+import sys
+import tempfile
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from playwright.async_api import Page, async_playwright
+
+from bot.demo import convert, llama, session, tour
+from tests.scripted import open_provider
+
+
+def chromium():
+    return next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+
+
+@dataclass
+class Browser:
+    page: Page
+
+    async def settled(self):
+        await self.page.wait_for_function("() => window.simcordPreview?.ready", timeout=90_000)
+        return await self.page.inner_text("#channel-message-list")
+
+    async def say(self, text):
+        await self.page.fill("#channel-composer-input", text)
+        await self.page.click("#send-message")
+        return await self.settled()
+
+    async def command(self, name, **required):
+        """An option that is not text is the content of a JSON file."""
+        await self.page.fill("#channel-composer-input", f"/{name}")
+        await self.page.locator(".command-entry", has=self.page.get_by_text(f"/{name}", exact=True)).click()
+        for option, value in required.items():
+            field = self.page.locator(f"input[data-option={option}]")
+            if isinstance(value, str):
+                await field.fill(value)
+            else:
+                file = {
+                    "name": "list.json",
+                    "mimeType": "application/json",
+                    "buffer": json.dumps(value).encode(),
+                }
+                await field.set_input_files(file)
+        await self.page.click("#send-message")
+        return await self.settled()
+
+
+@asynccontextmanager
+async def open_browser(env, channel, viewer, height=760):
+    async with (
+        env.preview(channel, viewers=[viewer], layout="channel") as preview,
+        async_playwright() as driver,
+    ):
+        browser = await driver.chromium.launch(executable_path=chromium())
+        page = await browser.new_page(viewport={"width": 1100, "height": height})
+        await page.goto(preview.url)
+        await Browser(page).settled()
+        yield Browser(page)
+
+
+async def _screenshot(path):
+    model = convert.demo_model(llama.cache_folder())
+    with tempfile.TemporaryDirectory() as scratch, llama.serve(model) as url:
+        async with open_provider() as provider:
+            tokenizer = str(model.with_name("tokenizer.json"))
+            settings = session.demo_settings(provider.settings(), Path(scratch), url, tokenizer)
+            async with session.open_stage(settings) as stage:
+                setup = stage.env.guild.create_text_channel("setup")
+                await stage.admin.slash(setup, "config provider switch", provider="custom")
+                await stage.admin.slash(
+                    setup,
+                    "config sampling set",
+                    temperature=0.0,
+                    **{"max-tokens": 80, "repetition-penalty": 1.1},
+                )
+                async with open_browser(stage.env, stage.channel, stage.admin, 900) as browser:
+                    await browser.say(f"<@{stage.bot_id}> {tour.QUESTION}")
+                    await browser.command("config logit-bias add", terms="sorry, apologize, once upon a time")
+                    await browser.say(f"<@{stage.bot_id}> {tour.QUESTION}")
+                    await browser.page.locator("#preview-app").screenshot(path=path)
+
+
+if __name__ == "__main__":
+    asyncio.run(_screenshot(sys.argv[1]))
