@@ -129,7 +129,6 @@ class Provider:
         return Settings(_env_file=None, **unset | self.environment() | values)
 
     async def handle(self, request):
-        at = time.perf_counter()
         provider, _, path = request.path[1:].partition("/")
         key = request.headers.get("Authorization", "").removeprefix("Bearer ") or None
         if provider == "hub":
@@ -149,7 +148,7 @@ class Provider:
             if path == "models" and models is None:
                 raise web.HTTPNotFound
             return web.json_response({"data": models if path == "models" else {}})
-        self.requests.append(Request(provider, path, key, await request.read(), at))
+        self.requests.append(Request(provider, path, key, await request.read(), time.perf_counter()))
         self.streams += 1
         try:
             return await (self.script.popleft() if self.script else self.default)(request)

@@ -224,21 +224,19 @@ def test_a_file_with_nothing_to_import_says_why(content, cause):
 
 
 _BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [*a{n - 1}, *a{n - 1}]\n" for n in range(1, 60))
+TOO_MUCH = {
+    "size": (lambda: b"a" * (8 * 2**20 + 1), "limit is 8 MiB"),
+    "JSON depth": (lambda: b"[" * 100_000, "nested"),
+    "YAML depth": (lambda: b"a: " + b"[" * 100_000, "nested"),
+    "aliases": (lambda: _BOMB.encode(), "alias"),
+    "JSON values": (lambda: b"[" + b"[]," * 2_000_000 + b"]", "too many rows"),
+    "YAML items": (lambda: b"slop:\n" + b"- a\n" * 2_000_000, "too many rows"),
+    "lines": (lambda: b"a\n" * 4_000_000, "too many rows"),
+    "terms": (lambda: b"a," * 4_000_000, "too many rows"),
+}
 
 
-@pytest.mark.parametrize(
-    ("make", "cause"),
-    [
-        (lambda: b"a" * (8 * 2**20 + 1), "limit is 8 MiB"),
-        (lambda: b"[" * 100_000, "nested"),
-        (lambda: b"a: " + b"[" * 100_000, "nested"),
-        (lambda: _BOMB.encode(), "alias"),
-        (lambda: b"[" + b"[]," * 2_000_000 + b"]", "too many rows"),
-        (lambda: b"a\n" * 4_000_000, "too many rows"),
-        (lambda: b"a," * 4_000_000, "too many rows"),
-    ],
-    ids=["size", "JSON depth", "YAML depth", "aliases", "JSON values", "lines", "terms"],
-)
+@pytest.mark.parametrize(("make", "cause"), TOO_MUCH.values(), ids=TOO_MUCH)
 def test_too_much_is_refused_in_bounded_memory(make, cause):
     data = make()
     tracemalloc.start()
