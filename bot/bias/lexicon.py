@@ -51,12 +51,17 @@ class Lexicon:
                     self._user[token] = word if self._user.get(token, word) == word else None
         self._wrapped: dict[str, list[int]] = defaultdict(list)
         self._with_symbol: dict[str, list[int]] = defaultdict(list)
+        self._heads: set[str] = set()
+        self._is_long = bytearray(vocabulary.size)  # By token: whether it may serve as a first piece.
         for token in range(vocabulary.size):
             if token not in vocabulary.special:
                 self._index(token, vocabulary.piece(token))
 
     def _index(self, token: int, piece: str) -> None:
         word = piece.removeprefix(" ")
+        self._is_long[token] = sum(map(str.isalpha, word)) >= MIN_PIECE_LETTERS
+        if word.isascii():
+            self._heads.add(word[:MIN_PIECE_LETTERS])
         if word.isalnum() and (word == word.lower() or word.istitle() or word.isupper()):
             return  # Found by encoding the term's own forms.
         if "\ufffd" in piece:
@@ -96,22 +101,23 @@ class Lexicon:
             return [token for variant in usual for token in self.vocabulary.encode(variant)], []
         if not has_letters(text):
             return self._safe_tokens(usual, text), self._containing(text)
-        cases = dict.fromkeys((*variants(text.lower()), " " + text.upper(), text.upper()))
+        lower, upper = text.lower(), text.upper()
+        cases = [" " + upper, upper] if text == lower else [*variants(lower), " " + upper, upper]
         extras = self._safe_tokens([form for form in cases if form not in usual], text)
-        return self._safe_tokens(usual, text), extras + self._wrapped.get(text.lower(), [])
+        return self._safe_tokens(usual, text), extras + self._wrapped.get(lower, [])
 
     def _safe_tokens(self, forms: Iterable[str], text: str) -> list[int]:
         """Of each form its one token, or else a first piece that harms no other common word."""
         word = text.strip().lower()
         is_one_word = word.replace("-", "").replace("'", "").isalpha()
+        is_plain = text.isascii() and text.isalpha()
         safe = []
         for form in forms:
+            if is_plain and form.lstrip()[:MIN_PIECE_LETTERS] not in self._heads:
+                continue  # No token begins so. This spares a long list much of its encoding.
             ids = self.vocabulary.encode(form)
             if len(ids) == 1 or (
-                ids
-                and is_one_word
-                and self._user.get(ids[0], word) == word
-                and sum(map(str.isalpha, self.vocabulary.piece(ids[0]))) >= MIN_PIECE_LETTERS
+                ids and is_one_word and self._user.get(ids[0], word) == word and self._is_long[ids[0]]
             ):
                 safe.append(ids[0])
         return safe

@@ -71,6 +71,8 @@ def readable(folded: str) -> str:
 
 def normalise(term: str) -> str:
     """The form in which two spellings of one term are equal."""
+    if term.isascii() and term.isalnum():
+        return term.lower()
     return term.strip() if is_markup(term) else readable(key(term))
 
 
