@@ -1,4 +1,4 @@
-"""Do bans hold on a real model, and at what cost? Takes about half an hour."""
+"""Do bans hold on a real model, and at what cost? Takes about 40 minutes on two cores."""
 
 import argparse
 import asyncio
@@ -7,6 +7,7 @@ import re
 import tempfile
 import zlib
 from collections import Counter
+from contextlib import AsyncExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
 from unittest.mock import patch
@@ -30,7 +31,7 @@ from tests import scripted
 from tests.vocabularies import SAMPLES
 
 SHORT_LIST = ["sorry", "apologize", "however", "tapestry", "once upon a time", "I'm here to help"]
-SHORT_PROMPTS = [
+CHAT_PROMPTS = [
     "You stepped on my foot!",
     "You forgot my birthday. What do you have to say?",
     "My cat died yesterday.",
@@ -42,7 +43,7 @@ SHORT_PROMPTS = [
     "Describe the culture of a big city in poetic words.",
     "What is the weather like outside my window right now?",
 ]
-STORY_PROMPTS = [
+FICTION_PROMPTS = [
     f"Write a passage of a novel: {scene}."
     for scene in (
         "a woman hesitates at the door of an old house",
@@ -167,12 +168,12 @@ async def replies_of(app, relay, guild_id, method, terms, prompts, count):
         return await asyncio.gather(*map(one, range(count)))
 
 
-async def compare(app, relay, first_guild, title, terms, prompts, count, methods=METHODS):
+async def compare(app, relay, first_guild, title, terms, prompts, count):
     print(f"\n{title}, {count} replies a method\n")
     print("| Method | Leaks | Requests a reply | Replies with a dropped sentence | Empty | Common words |")
     print("|---|---|---|---|---|---|")
     baseline = None
-    for guild_id, method in enumerate(methods, first_guild):
+    for guild_id, method in enumerate(METHODS, first_guild):
         replies = await replies_of(app, relay, guild_id, method, terms, prompts, count)
         texts = [reply.text for reply in replies]
         baseline = baseline or common_rate(texts)
@@ -186,27 +187,27 @@ async def compare(app, relay, first_guild, title, terms, prompts, count, methods
 
 
 async def main(count, phrases):
+    tables = [("The short list, chat prompts", SHORT_LIST, CHAT_PROMPTS)]
+    if phrases.exists():
+        terms = [term for term, _ in json.loads(phrases.read_bytes())]
+        tables.append((f"{len(terms):,} phrases, chat prompts", terms, CHAT_PROMPTS))
+        tables.append((f"{len(terms):,} phrases, fiction prompts", terms, FICTION_PROMPTS))
+    else:
+        print(f"Without the long list: give --phrases the path of {phrases.name}.")
     model = convert.demo_model(llama.cache_folder())
-    with tempfile.TemporaryDirectory() as scratch, llama.serve(model, SLOTS) as url:
-        async with (
-            aiohttp.ClientSession(connector=aiohttp.TCPConnector(force_close=True)) as http,
-            scripted.open_provider() as provider,
-        ):
-            relay = Relay(http, url)
-            async with scripted.serve(relay.handle) as relay_url:
-                settings = provider.settings(
-                    data_dir=scratch,
-                    custom_base_url=relay_url,
-                    custom_tokenizer=str(model.with_name("tokenizer.json")),
-                    trusted_guild_ids="*",
-                )
-                async with open_app(settings) as app:
-                    await compare(app, relay, 100, "The short list", SHORT_LIST, SHORT_PROMPTS, count)
-                    if not phrases.exists():
-                        print(f"\nSkipped the long list: give --phrases the path of {phrases.name}.")
-                        return
-                    terms = [term for term, _ in json.loads(phrases.read_bytes())]
-                    await compare(app, relay, 200, f"{len(terms):,} phrases", terms, STORY_PROMPTS, count)
+    async with AsyncExitStack() as stack:
+        enter = stack.enter_async_context
+        http = await enter(aiohttp.ClientSession(connector=aiohttp.TCPConnector(force_close=True)))
+        relay = Relay(http, stack.enter_context(llama.serve(model, SLOTS)))
+        settings = (await enter(scripted.open_provider())).settings(
+            data_dir=stack.enter_context(tempfile.TemporaryDirectory()),
+            custom_base_url=await enter(scripted.serve(relay.handle)),
+            custom_tokenizer=str(model.with_name("tokenizer.json")),
+            trusted_guild_ids="*",
+        )
+        app = await enter(open_app(settings))
+        for number, table in enumerate(tables, 1):
+            await compare(app, relay, 100 * number, *table, count)
 
 
 if __name__ == "__main__":

@@ -14,9 +14,9 @@ MARKS = 100_000  # A server's own token id is this plus its number, at a bias th
 
 
 async def one_wave(app, provider, guild_ids):
-    """No stream goes on until all are open."""
+    """No stream goes on until all are open; then each sends 20 chunks a second."""
     all_open = asyncio.Event()
-    provider.default = scripted.says("Well", all_open, *[" well"] * 50)
+    provider.default = scripted.says("Well", all_open, *[" well", 0.05] * 50)
     provider.requests.clear()
     replies = asyncio.gather(*(answer(app, str(guild_id), guild_id) for guild_id in guild_ids))
     await until(lambda: provider.streams == AT_ONCE or replies.done())

@@ -20,7 +20,7 @@ from bot.storage.servers import ServerStore
 from bot.vocab.families import Families, Family
 from bot.vocab.library import Library
 
-CACHED_TERMS = 250_000  # About 100 MB of plans.
+CACHED_TERMS = 200_000  # About 80 MB of plans.
 _PLAN_WEIGHT = 20  # What a plan with an empty list counts as, in terms,
 _PATTERN_WEIGHT = 50  # and a compiled pattern.
 _BYTES_PER_TERM = 400
