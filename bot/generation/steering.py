@@ -11,7 +11,7 @@ from bot.generation.route import Route
 from bot.vocab import english
 from bot.vocab.library import Library
 
-_AFRESH = "Answer in your own plain words, and go straight to the point."
+_AFRESH = "Use your own plain words."
 _OPENERS = ("The ", "It ", "That ")
 
 
@@ -23,12 +23,14 @@ class Steering:
         self._library = library
         self._avoided: dict[str, None] = {}
         self._sentences: list[int] = []  # Where the sentence of each hit so far began.
-        self._named_in: set[int] = set()
+        self._named: set[str | int] = set()  # The entries and sentences that a note was written for.
+        self._naming_fails = False  # To a weak model, naming a word suggests it.
 
     async def after(self, ask: Ask, text: str, hit: Hit, *, is_last: bool) -> Ask:
         sentence = sentence_start(text, hit.start)
         is_new_sentence = sentence not in self._sentences
         self._sentences.append(sentence)
+        self._naming_fails |= not self._named.isdisjoint((hit.entry_id, sentence))
         self._avoided[" ".join(text[hit.start : hit.end].split())] = None
         detour = await self._detour(text, hit, ask.temporary_ids, is_last)
         ask = replace(ask, temporary_ids=(*ask.temporary_ids, *detour))
@@ -36,13 +38,13 @@ class Steering:
         if detour and is_new_sentence and can_continue:
             return replace(ask, kept=text[: hit.start])
         kept = "" if ask.constraint else text[:sentence]
-        if not self._named_in or ask.constraint:
-            self._named_in.add(sentence)
-            named = ", ".join(f'"{words}"' for words in self._avoided)
-            return replace(ask, kept=kept, note=f"Do not use these words: {named}.")
-        # Naming the words did not help, and to a weak model it suggests them.
-        opener = next(self._openers(text[sentence:]), "") if can_continue and english.is_english(text) else ""
-        return replace(ask, kept=kept + opener, note=_AFRESH)
+        if (self._naming_fails or is_last) and can_continue and english.is_english(text):
+            kept += next(self._openers(text[sentence:]), "")
+        if self._naming_fails and not ask.constraint:
+            return replace(ask, kept=kept, note=_AFRESH)
+        self._named |= {hit.entry_id, sentence}
+        named = ", ".join(f'"{words}"' for words in self._avoided)
+        return replace(ask, kept=kept, note=f"Do not use these words: {named}.")
 
     def _openers(self, failed: str) -> Iterator[str]:
         """First words that lead a sentence another way than `failed` went."""

@@ -29,4 +29,4 @@ checks a text, and `preview` charts the effect. `/config request` shows what is 
 
 **More**
 `/config sampling` sets the temperature and the like, and `/config output` requires a format. \
-`/config delete-data` erases all that I keep of this server."""
+`/config delete-data` erases all that I keep of this server; it also goes 30 days after I am removed."""
