@@ -1,0 +1,32 @@
+services:
+  bot:
+    build: .
+    env_file: .env
+    environment:
+      DATABASE_URL: postgresql://hushword:${POSTGRES_PASSWORD:-hushword}@database/hushword
+    volumes:
+      - data:/data  # Holds the generated secret key.
+      - tokenizers:/app/tokenizers
+    depends_on:
+      database:
+        condition: service_healthy
+    init: true
+    restart: unless-stopped
+
+  database:  # No port is published: only the bot can reach it.
+    image: postgres:18
+    environment:
+      POSTGRES_USER: hushword
+      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:-hushword}
+    volumes:
+      - database:/var/lib/postgresql
+    healthcheck:
+      test: ["CMD", "pg_isready", "--host", "127.0.0.1", "--username", "hushword"]
+      interval: 5s
+      retries: 12
+    restart: unless-stopped
+
+volumes:
+  data:
+  database:
+  tokenizers:
