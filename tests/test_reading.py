@@ -129,6 +129,22 @@ KINDS = {
     "commas": ("sorry, deep breath", BANS),
     "CSV": ("term,bias\nsorry,-100\ndeep breath,-5.5\n", TWO),
     "TSV without a header": ("sorry\t-100\ndeep breath\t-5.5\n", TWO),
+    "CSV without numbers": ("word,reason\nsorry,dull\ndeep breath,slop\n", BANS),
+    "CSV of one column": ("Phrase\nsorry\ndeep breath\n", BANS),
+    "CSV with remarks": ("sorry,-100,dull\ndeep breath,-5.5,slop\n", TWO),
+    "CSV, numbers first": ("-100,sorry\n-5.5,deep breath\n", TWO),
+    "CSV of ids": ("15043,-100\n7,2\n", [(15043, -100), (7, 2)]),
+    "CSV of values that are counts": ("phrase,value\nsorry,523\ndeep breath,3\n", BANS),
+    "lines with values": ("sorry\ndeep breath -5.5\nhi=+2\n", [*TWO, ("hi", 2)]),
+    "lines of commas": ("# Mine\nsorry, deep breath\na,b\n", [*BANS, ("a", -100), ("b", -100)]),
+    "lines with a comma": ("Bans:\nsorry\nwell, well\n", [BANS[0], ("well, well", -100)]),
+    "semicolons": ("sorry; deep breath", BANS),
+    "quoted with remarks": ('"sorry", // dull\n"deep breath" # slop\n', BANS),
+    "wildcards": ("eye* glint*\n*sighs*\n", [("eye* glint*", -100, "pattern"), ("*sighs*", -100)]),
+    "counts with a year": ({"sorry": 523, "deep breath": 3, "1984": 5}, [*BANS, ("1984", -100)]),
+    "records": ([{"text": "hi", "Logit_Bias": 5}, {"text": "sorry"}], [("hi", 5), BANS[0]]),
+    "records of multipliers": ([{"phrase": "sorry", "value": 0.03125}], [("sorry", -3.4657)]),
+    "sections": ("disallowed: [sorry]\nboost: [hi]\nby_genre:\n  dialogue_tags: [deep breath]\n", BANS),
     "CSV of counts": ("count,word\n12,sorry\n7,deep breath\n", BANS),
 }
 SAVED = {
@@ -159,6 +175,8 @@ def test_each_kind_however_it_is_saved(kind):
         'sep=,\n"Bias","Word","Note"\n"-100","sorry","x"\n"-5.5","deep breath",""\n',
         "| term | bias |\n|---|---|\n| sorry | -100 |\n| deep breath | -5.5 |\n",
         "sorry\t(100)\ndeep breath\t－５.５\nTotal\t-105.5\n",
+        'My list\n\n{\n"sorry": -100,\n"deep breath": -5.5\n}\n',
+        '"logit_bias": {"sorry": -100, "deep breath": -5.5},',
         "My list\nsorry;-100\ndeep breath;-5,5\n",
     ],
 )
@@ -353,11 +371,16 @@ def test_the_other_exports_say_what_they_lose(o200k):
     files = {
         form: export(entries, form, o200k.facts) for form in ("sillytavern", "openai", "llamacpp", "text")
     }
-    lost = {"sillytavern": "patterns", "openai": "o200k_base", "llamacpp": "no token", "text": "wildcards"}
+    lost = {"sillytavern": "patterns", "openai": "o200k_base", "llamacpp": "no token", "text": "no negative"}
     assert [form for form, what in lost.items() if what not in " ".join(files[form].losses)] == []
     array = json.loads(files["sillytavern"].content)
     assert [(row["text"], row["value"]) for row in array[::4]] == [("sorry", -100), ("[0]", -100)]
     assert json.loads(files["openai"].content)["23045"] == -100
     assert [23045, False] in json.loads(files["llamacpp"].content)
     assert rows(files["openai"].content) == rows(files["llamacpp"].content)
-    assert rows(files["text"].content) == [("sorry", -100), ('say "hi", you', -100), (0, -100)]
+    assert rows(files["text"].content) == [
+        ("sorry", -100),
+        ('say "hi", you', -100),
+        ("eye* glint*", -100, "pattern"),
+        (0, -100),
+    ]

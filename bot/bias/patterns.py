@@ -16,6 +16,15 @@ def is_regex(pattern: str) -> bool:
     return len(pattern) >= 2 and pattern[0] == pattern[-1] == "/"
 
 
+def is_evident(term: str) -> bool:
+    """Whether a term can only be meant as a pattern. `*sighs*` is emphasis, and `f*ck` a spelling."""
+    if is_regex(term):
+        return len(term) > 2
+    words = term.split() if "*" in term else []
+    has_ending = any(word[-1] == "*" and word[:-1].isalpha() for word in words)
+    return has_ending and not any(word[0] == "*" for word in words)
+
+
 def needs_sentences(pattern: str) -> bool:
     """Whether a hit can be of any length. Without spaces between words, a star has no end either."""
     return is_regex(pattern) or is_unspaced(pattern)

@@ -9,8 +9,9 @@ import msgspec
 from bot.bias import bias_map
 from bot.bias.bias_map import VocabularyFacts
 from bot.bias.entries import BAN, Entry
-from bot.bias.patterns import is_regex
+from bot.bias.patterns import is_evident
 from bot.errors import UserError
+from bot.presets.lines import looks_like_regex
 from bot.presets.rows import MAX_FILE_BYTES
 
 Format = Literal["hushword", "sillytavern", "openai", "llamacpp", "text"]
@@ -96,11 +97,11 @@ def _text(entries: Sequence[Entry], _: VocabularyFacts | None) -> Written:
         for entry in negative
         if entry.text.isprintable()
         and entry.text.strip()
-        and (entry.match != "pattern" or is_regex(entry.text))
+        and (is_evident(entry.text) if entry.match == "pattern" else not looks_like_regex(entry.text))
     ]
     losses = {
         "entries with no negative bias": len(entries) - len(negative),
-        "wildcards, and terms with line breaks or only spaces": len(negative) - len(kept),
+        "terms that a line of text would turn into something else": len(negative) - len(kept),
         "values above -100, which will be read back as bans": sum(not entry.is_ban for entry in kept),
         "`match:exact` and `match:tokens`": sum(
             e.kind == "text" and e.match in ("exact", "tokens") for e in kept

@@ -1,35 +1,24 @@
-"""Files that are lines of text: llama.cpp flags, tables, and plain lists."""
+"""Files that are lines of text: llama.cpp flags, and plain lists."""
 
-import csv
-import io
-import math
 import re
 from collections.abc import Iterator
-from itertools import islice
 from statistics import median
 
 from bot.bias import terms
-from bot.bias.entries import Match
-from bot.bias.patterns import is_regex
+from bot.bias.patterns import is_evident, is_regex
 from bot.errors import UserError
-from bot.presets.rows import Found, Numbers, Row, check_count, number, term_of
+from bot.presets.rows import TERM_NAMES, Found, Row, check_count, field_name, term_of
 
 _FLAG = re.compile(r"""(?:--logit[-_]bias|(?<!\S)-l)[=\s]+["']?([0-9]+[+−-][^\s"']+)""", re.IGNORECASE)
 _QUOTED = re.compile(r'(?:["“”„](.*)["“”]|[\'‘](.*)[\'’])\s*[,，]?')
 _QUOTED_GAP = re.compile(r'(?<=["”\'’])\s*[,，]\s*(?=["“„\'‘])')
-_REGEX_SIGN = re.compile(r"\(\?[a-z:]|\\[bsdwSDW]|\[\^|\.[*+]|\{\d+,\d*\}|\(\w[^()]*\|[^()]*\)")
-_BULLET = re.compile(r"(?:[-*•]|\d{1,5}[.)])\s+(?=\S)")
+_REGEX_SIGN = re.compile(r"\(\?[a-z:]|\\[bsdwSDW]|\[\^|(?<!\.)\.[*+]|\{\d+,\d*\}|\(\w[^()]*\|[^()]*\)")
+_REMARK = re.compile(r'(?<=["”,])\s{1,40}(?:#|//)\s[^"”]*$')
+_BULLET = re.compile(r"^(?:[-*•]|\d{1,5}[.)])\s+(?=\S)")
 
-_TERM_COLUMNS = {"term", "text", "word", "phrase", "string", "token", "banned word", "banned phrase"}
-_ID_COLUMNS = {"id", "token id"}
-_NUMBER_COLUMNS: dict[str, Numbers | None] = {
-    **dict.fromkeys(("bias", "value", "logit bias", "bias value"), "bias"),
-    **dict.fromkeys(("count", "frequency", "occurrence"), "counts"),
-    **dict.fromkeys(("multiplier", "probability", "adjustment"), "multipliers"),
-    **dict.fromkeys(("weight", "score", "strength")),
-}
-_MATCHES: dict[str, Match] = {"word": "word", "tokens": "tokens", "exact": "exact", "pattern": "pattern"}
-_HEADER_WITHIN = 15
+_SIGNED_VALUE = re.compile(r"(.*?[^\s,;:=])[\s,;:=]+([-−+][0-9]{1,3}(?:\.[0-9]+)?)")
+_COMMA = re.compile(r"[,，、]\s*\S")
+_OTHER_GAP = re.compile(r";|\|\|\$\|\|")  # The second is KoboldAI Lite's.
 _MOST = 0.7
 _PROSE_WORDS = 10
 
@@ -39,15 +28,17 @@ def unquoted(line: str) -> str:
     return quoted[quoted.lastindex or 0] if quoted else line.strip()
 
 
+def looks_like_regex(text: str) -> bool:
+    return (is_regex(text) and len(text) > 2) or _REGEX_SIGN.search(text[:400]) is not None
+
+
 def text_row(place: str, text: str) -> Row:
-    """A term from a list that may mix phrases and regexes."""
+    """A term from a list that may mix phrases and patterns."""
     if text.startswith("re:"):
         return Row(place, f"/{text.removeprefix('re:').strip()}/", match="pattern")
-    if is_regex(text) and len(text) > 2:
-        return Row(place, text, match="pattern")
-    if _REGEX_SIGN.search(text[:400]):
-        return Row(place, f"/{text}/", match="pattern")
-    return Row(place, term_of(text))
+    if looks_like_regex(text):
+        return Row(place, text if is_regex(text) else f"/{text}/", match="pattern")
+    return Row(place, term_of(text), match="pattern" if is_evident(text) else None)
 
 
 def flags(text: str) -> Found | None:
@@ -62,115 +53,61 @@ def _id_row(place: str, written: str) -> Row:
     return Row(place, (token.id,), token.value) if token else Row(place, None, skip="it is not ID+BIAS")
 
 
-def table(text: str) -> Found | None:
-    """CSV or TSV: with a header that names its columns, or with a number beside most terms."""
-    try:
-        for delimiter in "\t;,|":
-            if found := _with_header(text, delimiter):
-                return found
-        return next(filter(None, (_without_header(text, delimiter) for delimiter in "\t;,")), None)
-    except csv.Error:
-        return None
-
-
-def _records(text: str, delimiter: str) -> Iterator[tuple[str, list[str]]]:
-    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
-    for cells in reader:
-        if any(cell.strip(" -:") for cell in cells) and not cells[0].startswith("sep="):
-            yield f"line {reader.line_num}", cells
-
-
-def _with_header(text: str, delimiter: str) -> Found | None:
-    records = _records(text, delimiter)
-    for _, cells in islice(records, _HEADER_WITHIN):
-        names = [re.sub(r"[\s_-]+", " ", unquoted(cell).lower()).removesuffix("s") for cell in cells]
-        names = [name + "s" if name.endswith("bia") else name for name in names]
-        term = next((names.index(name) for name in names if name in _TERM_COLUMNS), None)
-        ids = next((names.index(name) for name in names if name in _ID_COLUMNS), None)
-        value = next((names.index(name) for name in _NUMBER_COLUMNS if name in names), None)
-        if value is not None and (term is not None or ids is not None):
-            break
-    else:
-        return None
-    rows = []
-    for place, cells in records:
-        cell = dict(enumerate(cells))
-        if cells[: len(names)] != cells and any(cells[len(names) :]):
-            rows.append(Row(place, None, skip="it has more cells than the header; put the term in quotes"))
-            continue
-        row = _cell_row(
-            place, cell.get(ids or 0, "") if term is None else cell.get(term, ""), cell.get(value, "")
-        )
-        if (term is None or names[term] == "token") and str(row.term).isdecimal() and len(row.term) < 18:
-            row.term = (int(row.term),)
-        if "match" in names:
-            row.match = _MATCHES.get(cell.get(names.index("match"), "").strip().lower())
-        rows.append(row)
-    return _table(rows, _NUMBER_COLUMNS[names[value]])
-
-
-def _without_header(text: str, delimiter: str) -> Found | None:
-    def fits(cells: list[str]) -> bool:
-        return len(cells) >= 2 and number(cells[1]) is not None and not any(cells[2:]) and cells[0][:1] != "["
-
-    sample = [cells for _, cells in islice(_records(text, delimiter), 200)]
-    if not any(map(fits, sample)) or sum(map(fits, sample)) < _MOST * (len(sample) - 1):
-        return None
-    rows: list[Row] = []
-    for place, cells in _records(text, delimiter):
-        if fits(cells) or any(not row.skip for row in rows[:_HEADER_WITHIN]):
-            rows.append(_cell_row(place, cells[0], delimiter.join(cells[1:]).rstrip(delimiter)))
-        else:
-            rows.append(Row(place, None, skip="it is a heading"))
-    return _table(rows, None)
-
-
-def _table(rows: list[Row], numbers: Numbers | None) -> Found:
-    if len(rows) > 2 and str(rows[-1].term).lower() in ("total", "sum"):
-        *values, last = (number(row.value) or 0 for row in rows)
-        if math.isclose(sum(values), last, abs_tol=0.01):
-            rows[-1].skip = "it is the sum of the others"
-    return Found("a table", rows, numbers)
-
-
-def _cell_row(place: str, term: str, value: str) -> Row:
-    term = unquoted(term) if term.strip()[:1] in ("“", "„") else term.strip()
-    return Row(place, term_of(term), unquoted(value) or None)
-
-
 def plain(text: str) -> Found:
-    lines = [
-        (f"line {place}", line.strip()) for place, line in enumerate(text.split("\n"), 1) if line.strip()
-    ]
     if re.match(r"\s*<(!doctype|html|\?xml)", text, re.IGNORECASE):
         raise UserError("That is a web page, not a list. Download the raw file and upload that.")
-    bare = [line for _, line in lines if not _QUOTED.fullmatch(line)]
-    if len(lines) == 1 and bare and re.search("[,，、]", bare[0]) and not _REGEX_SIGN.search(bare[0]):
-        check_count(sum(map(bare[0].count, ",，、")))
-        rows = [_typed_row(f"term {place}", term) for place, term in enumerate(terms.split(bare[0]), 1)]
-        _refuse_prose([row.term for row in rows if isinstance(row.term, str)])
-        return Found("a list with commas between the terms", rows)
-    if len(bare) > len(lines) / 2:
-        _refuse_prose(bare)
-    is_bulleted = sum(bool(_BULLET.match(line)) for _, line in lines) > len(lines) / 2
-    rows = []
-    for place, line in lines:
-        if re.match(r"(#+|//)\s", line) or (is_bulleted and not _BULLET.match(line)):
-            rows.append(Row(place, None, skip="it is a heading or a comment"))
+    lines = {f"line {place}": line.strip() for place, line in enumerate(text.split("\n"), 1) if line.strip()}
+    headings = _headings(lines)
+    listed = {
+        place: _REMARK.sub("", _BULLET.sub("", line))
+        for place, line in lines.items()
+        if place not in headings
+    }
+    bare = [line for line in listed.values() if not _QUOTED.fullmatch(line)]
+    # A phrase may hold a comma, but most phrases of a list do not.
+    by_commas = sum(map(_has_several_terms, bare)) > _MOST * len(bare)
+    if by_commas:
+        check_count(sum(map(text.count, ",，、;$")))
+    rows = [Row(place, None, skip="it is a heading or a comment") for place in headings]
+    for place, line in listed.items():
+        if by_commas and _has_several_terms(line):
+            rows.extend(_typed_row(place, term) for term in terms.split(_OTHER_GAP.sub(",", line)))
         else:
-            rows.extend(_line_rows(place, _BULLET.sub("", line, 1) if is_bulleted else line))
-    return Found("a text list", rows, if_empty="It is empty. Put one term on each line.")
+            rows.extend(_line_rows(place, line))
+    if len(bare) > len(listed) / 2:
+        _refuse_prose([row.term for row in rows if isinstance(row.term, str)])
+    kind = "a list with commas between the terms" if by_commas else "a text list"
+    return Found(kind, rows, if_empty="It is empty. Put one term on each line.")
+
+
+def _headings(lines: dict[str, str]) -> dict[str, None]:
+    is_bulleted = sum(bool(_BULLET.match(line)) for line in lines.values()) > len(lines) / 2
+    return {
+        place: None
+        for position, (place, line) in enumerate(lines.items())
+        if re.match(r"(#+|//)\s", line)
+        or (is_bulleted and not _BULLET.match(line))
+        or (position == 0 < len(lines) - 1 and (line.endswith(":") or field_name(line) in TERM_NAMES))
+    }
+
+
+def _has_several_terms(line: str) -> bool:
+    start = line[:400]
+    return bool(_COMMA.search(_OTHER_GAP.sub(",", start))) and not (
+        _REGEX_SIGN.search(start) or _SIGNED_VALUE.fullmatch(start)
+    )
 
 
 def _line_rows(place: str, line: str) -> Iterator[Row]:
     if _QUOTED.fullmatch(line):
         parts = _QUOTED_GAP.split(line)
         check_count(len(parts))
-        for part in parts:
-            row = text_row(place, unquoted(part))
-            yield row if row.match else Row(place, unquoted(part).replace('\\"', '"'))
+        for part in map(unquoted, parts):
+            yield text_row(place, part) if looks_like_regex(part) else Row(place, part.replace('\\"', '"'))
     elif (token := terms.token_id(line)) and token.value is not None and abs(token.value) <= 100:
         yield Row(place, (token.id,), token.value)
+    elif line[-1].isdecimal() and len(line) < 400 and (valued := _SIGNED_VALUE.fullmatch(line)):
+        yield Row(place, term_of(unquoted(valued[1])), valued[2])
     elif "\t" in line:
         yield Row(place, None, skip="it has several columns; head them `term` and `bias`")
     else:

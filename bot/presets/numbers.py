@@ -19,6 +19,8 @@ EXPLANATIONS: dict[Numbers, str] = {
 
 def guess(rows: Sequence[Row]) -> Numbers:
     """Positive numbers are a bias only beside a fair share of negative ones: one may be a slip."""
+    if 2 * sum(isinstance(row.term, tuple) for row in rows) >= len(rows):
+        return "bias"  # No anti-slop list is made of token ids.
     values = [-1 if row.value is False else number(row.value) for row in rows]
     positive = [value for value in values if value is not None and value > 0]
     negative = sum(value is not None and value < 0 for value in values)

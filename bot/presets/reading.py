@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from bot.bias.entries import BAN, MAX_PATTERNS, Entry, Match, check_value, id_entry, text_entry
 from bot.bias.sampling import Sampling
 from bot.errors import UserError
-from bot.presets import lines, numbers, shapes, sillytavern, syntax, tools
+from bot.presets import lines, numbers, shapes, sillytavern, syntax, tables, tools
 from bot.presets.rows import MAX_ROWS, Found, Numbers, Row, check_count, check_size, number
 
 # Each takes the parsed file and the `list` option. The first that knows the file reads it.
@@ -119,9 +119,11 @@ def _recognise(text: str, list_name: str | None) -> Found:
         return found
     elif _is_yaml(text):
         document = syntax.parse_yaml(text)
+    elif embedded := syntax.embedded_json(text):
+        document = syntax.parse_json(embedded)
     else:
         check_count(text.count("\n"), 2 * MAX_ROWS)
-        return lines.table(text) or lines.plain(text)
+        return tables.table(text) or lines.plain(text)
     for reader in READERS:
         if found := reader(document, list_name):
             return found

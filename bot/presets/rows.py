@@ -1,5 +1,6 @@
 """What a reader finds in a file, before it becomes entries."""
 
+import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -41,6 +42,22 @@ class Found:
     by_token: bool = False  # A SillyTavern chat list that was written token by token.
     is_antislop: bool = False
     keeps_zero: bool = False
+
+
+TERM_NAMES = ("term", "text", "word", "phrase", "string", "token", "banned word", "banned phrase")
+# What a column or key of that name holds. None: that has to be told from the numbers.
+NUMBER_NAMES: dict[str, Numbers | None] = {
+    **dict.fromkeys(("bias", "logit bias", "bias value"), "bias"),
+    **dict.fromkeys(("count", "frequency", "occurrence"), "counts"),
+    **dict.fromkeys(("multiplier", "probability", "adjustment"), "multipliers"),
+    **dict.fromkeys(("value", "weight", "score", "strength")),
+}
+
+
+def field_name(written: str) -> str:
+    """`Banned_Words` as `banned word`."""
+    name = re.sub(r"[\s_-]+", " ", written.strip().lower())
+    return name if name.endswith("bias") else name.removesuffix("s").replace("biase", "bias")
 
 
 def term_of(written: Any) -> Any:

@@ -1,16 +1,29 @@
 """Lists that no tool's name is on: maps, pairs, and arrays of strings."""
 
 import re
+from collections.abc import Iterator
 from typing import Any
 
+from bot.presets import numbers
 from bot.presets.lines import text_row
-from bot.presets.rows import Found, Row, at, check_count, items, number, term_of
+from bot.presets.rows import (
+    NUMBER_NAMES,
+    TERM_NAMES,
+    Found,
+    Row,
+    check_count,
+    field_name,
+    items,
+    number,
+    term_of,
+)
 
 _ID = re.compile(r"\s*[0-9]{1,18}\s*")
 _RISU_ID = re.compile(r"\[\[([0-9]{1,18})\]\]")
 _SAMPLER_KEYS = {"temperature", "top_p", "top_k", "rep_pen", "max_tokens", "max_length"}
-_NOT_BANS = re.compile("white|allow|ignore|stop|required|enum|depend|tags|keywords", re.IGNORECASE)
-_TERM_KEYS = ("term", "word", "phrase", "token", "string")
+_NOT_BANS = re.compile(
+    r"\b(white|allow|ignore|stop|boost|encourage|prefer|depend)|^(required|enum|tag|keyword)$"
+)
 _MOST = 0.6
 
 
@@ -57,16 +70,11 @@ def _mostly(flags: list[bool]) -> bool:
     return sum(flags) >= _MOST * len(flags) > 0
 
 
-def _found(kind: str, rows: list[Row]) -> Found:
-    """Numbers beside token ids are always a bias: no anti-slop list has ids."""
-    return Found(kind, rows, "bias" if any(isinstance(row.term, tuple) for row in rows) else None)
-
-
 def pairs(document: Any, _: str | None) -> Found | None:
     """llama.cpp's and RisuAI's `[term, bias]`, and the antislop family's `[term, number]` or `[term]`."""
     if not _mostly([isinstance(row, list) and len(row) in (1, 2) for row in items(document)]):
         return None
-    found = _found("a list of pairs", pair_rows(document))
+    found = Found("a list of pairs", pair_rows(document), numbers=None)
     if all(row.value is None for row in found.rows):
         found.kind, found.is_antislop = "an anti-slop list", True
     return found
@@ -77,24 +85,29 @@ def number_map(document: Any, _: str | None) -> Found | None:
         return None
     if not _mostly([value is False or number(value) is not None for value in document.values()]):
         return None
-    return _found("a bias map", id_map_rows(document))
+    rows = id_map_rows(document)
+    if numbers.guess(rows) != "bias":  # An anti-slop list has no ids, so its `1984` is a word.
+        for row, key in zip(rows, document, strict=True):
+            row.term = key
+    return Found("a bias map", rows, numbers=None)
 
 
 def records(document: Any, _: str | None) -> Found | None:
-    """An array of objects with a term and a bias under plain names."""
-    key = next(
-        (key for key in _TERM_KEYS if _mostly([at(r, key) is not None for r in items(document)])), None
-    )
-    if key is None:
-        return None
-    check_count(len(document))
+    """An array of objects with a term and perhaps a number, under plain names."""
+    check_count(len(items(document)))
     rows = [
-        _pair_row(
-            f"row {place}", [at(row, key), at(row, "value") if at(row, "bias") is None else row["bias"]]
-        )
-        for place, row in enumerate(document, 1)
+        {field_name(key): value for key, value in row.items()} if isinstance(row, dict) else {}
+        for row in items(document)
     ]
-    return Found("a list of terms", rows)
+    term = next((name for name in TERM_NAMES if _mostly([name in row for row in rows])), None)
+    if term is None:
+        return None
+    numeric = {name: None for row in rows for name, value in row.items() if number(value) is not None}
+    value = next(
+        (name for name in (*NUMBER_NAMES, *numeric) if name in numeric and name not in (term, "id")), ""
+    )
+    found = pair_rows([[row.get(term), row.get(value)] for row in rows])
+    return Found("a list of terms", found, NUMBER_NAMES.get(value))
 
 
 def strings(document: Any, _: str | None) -> Found | None:
@@ -103,8 +116,24 @@ def strings(document: Any, _: str | None) -> Found | None:
         return Found("a list of phrases", string_rows(document))
     if not isinstance(document, dict):
         return None
-    lists = {key: value for key, value in document.items() if isinstance(value, list) or value == ""}
-    if not _mostly([key in lists for key in document]) and len(document) - len(lists) > 2:
+    sections = [isinstance(value, list | dict) or value == "" for value in document.values()]
+    if not _mostly(sections) and sections.count(False) > 2:
         return None
-    bans = [row for key, value in lists.items() if not _NOT_BANS.search(key) for row in value]
-    return (pairs(bans, None) or records(bans, None) or strings(bans, None)) if bans else None
+    left_out: list[Row] = []
+    bans = list(_under_headings(document, left_out))
+    found = (pairs(bans, None) or records(bans, None) or strings(bans, None)) if bans else None
+    if found:
+        found.rows += left_out
+    return found
+
+
+def _under_headings(document: dict[str, Any], left_out: list[Row]) -> Iterator[Any]:
+    for heading, section in document.items():
+        if section and isinstance(section, list | dict) and (word := _NOT_BANS.search(field_name(heading))):
+            left_out.append(
+                Row(f"the `{word[0]}…` section", None, skip="its name says that it holds no bans")
+            )
+        elif isinstance(section, dict):
+            yield from _under_headings(section, left_out)
+        else:
+            yield from items(section)

@@ -14,7 +14,7 @@ _HOW_TO_EXPORT = "In SillyTavern, open Chat Completion Presets, then Logit Bias,
 
 
 def bias_list(document: Any, _: str | None) -> Found | None:
-    if any(isinstance(row, dict) and "text" in row for row in items(document)):
+    if any(isinstance(row, dict) and {"text", "value"} <= row.keys() for row in items(document)):
         return _chat_list("a SillyTavern bias list", document)
     return None
 

@@ -18,6 +18,7 @@ _BINARY = {
     b"\x89PNG": "That is a picture or a character card, and neither holds a bias list. "
     "Export the list from SillyTavern's Logit Bias panel.",
     b"PK\x03\x04": "That is a zip file, a spreadsheet or a .charx card. Save the list as CSV or text.",
+    b"{\\rtf": "That is a rich text file. Save the list as plain text.",
     b"%PDF": "That is a PDF. Copy the terms into a text file, one on each line.",
 }
 _NOT_TEXT = (
@@ -29,6 +30,7 @@ _JSON_START = re.compile(
     r"""\s*(?:(?://.*|/\*(?s:.*?)\*/)\s*)*+"""
     r"""(?:\[\s*(?:[\[\]{"'“”/]|\Z)|\{\s*(?:[}"'“”/]|\w+\s*:|\Z))"""
 )
+_JSON_LEAD = re.compile(r"[^\[{]{1,300}[:=\n][ \t]*(?=[\[{])")
 _FENCED = re.compile(r"(?s)\s*```[a-z]*(\n.*)```\s*")
 _AS_TYPED = str.maketrans("“”„−\xa0", '"""- ')
 _YAML_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)  # All strings: `no` and `1984` stay terms.
@@ -51,6 +53,14 @@ def decode(data: bytes) -> str:
 
 def is_json(text: str) -> bool:
     return _JSON_START.match(text) is not None
+
+
+def embedded_json(text: str) -> str | None:
+    """The JSON after a title or a `name =`, on the lines that it had."""
+    lead, body = _JSON_LEAD.match(text[:2000]), text.rstrip().rstrip(";,")
+    if lead and body.endswith(("]", "}")) and is_json(body[lead.end() :]):
+        return "\n" * lead[0].count("\n") + body[lead.end() :]
+    return None
 
 
 def parse_json(text: str) -> Any:
