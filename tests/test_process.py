@@ -44,6 +44,7 @@ async def test_a_start_that_fails_says_why_in_a_sentence(host, settings, sentenc
 
 async def test_a_new_start_from_dotenv_finds_everything_in_the_embedded_database(host, gateway, provider):
     del host.settings["database_url"]
+    data = host.settings["data_dir"] = host.folder / "Application Support"
     (host.folder / ".env").write_text(f"OPENROUTER_API_KEY={HOST_KEY}\r\n", encoding="utf-8-sig")
     first = await host.start()
     await gateway.command("config provider switch", provider="openrouter")
@@ -53,8 +54,8 @@ async def test_a_new_start_from_dotenv_finds_everything_in_the_embedded_database
     first.terminate()
     status, output = await ended(first)
     assert (status, f"client_id={BOT}" in output, HOST_KEY in output) == (0, True, False)
-    assert not (host.folder / "data/postgres/postmaster.pid").exists()
-    assert (host.folder / "data/secret.key").stat().st_mode & 0o777 == 0o600
+    assert not (data / "postgres/postmaster.pid").exists()
+    assert (data / "secret.key").stat().st_mode & 0o777 == 0o600
     await host.start()
     assert "2 entries" in await gateway.command("config logit-bias list")
     await gateway.mention()
