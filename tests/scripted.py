@@ -25,6 +25,7 @@ MODELS = {
             "architecture": {"input_modalities": ["text", "image"]},
         },
         {"id": "openai/gpt-4", "supported_parameters": _FULL},
+        {"id": "acme/gpt-oss-20b", "supported_parameters": _FULL},
         {"id": "acme/mystery", "supported_parameters": _FULL},
         {"id": "z-ai/glm-5", "supported_parameters": _FULL},
     ],

@@ -213,3 +213,11 @@ async def test_the_preview_strikes_bans_out_and_labels_its_estimate(world):
 async def test_the_preview_says_when_there_are_no_logprobs(world, name):
     await world.switch(name)
     assert "no logprobs" in (await world.bias("preview", prompt="Hi")).text
+
+
+async def test_a_length_cap_that_is_too_large_is_not_dropped(world):
+    await world.use()
+    await world.run("config sampling set", max_tokens=30_000)
+    world.provider.will(fails(400, "'max_tokens' is too large"))
+    assert "rejected the request" in await world.reply()
+    assert "is too large" in (await world.run("config status")).text

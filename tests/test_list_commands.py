@@ -222,3 +222,18 @@ async def test_delete_data_leaves_no_row_in_any_table(world):
     await world.click(await world.run("config delete-data"), "Delete everything")
     assert not any((await all_rows(world.app.database.url)).values())
     assert "No provider" in await world.reply()
+
+
+async def test_pasted_lists_and_evident_patterns_are_understood(world):
+    await world.bias("add", terms="""["delve", 'hi']""")
+    await world.bias("add", terms="delve*, /a, b/, *sighs*, 'tis")
+    matches = {entry["text"]: entry["match"] for entry in await world.entries()}
+    words, patterns = ("delve", "hi", "*sighs*", "'tis"), ("delve*", "/a, b/")
+    assert matches == dict.fromkeys(words, "word") | dict.fromkeys(patterns, "pattern")
+    await world.bias("remove", terms="delve*")
+    assert matches.keys() - await world.values() == {"delve*"}
+
+
+async def test_a_ban_that_the_check_does_not_cover_is_not_promised(world):
+    await world.switch("google")
+    assert "except 1 by `exact`" in (await world.bias("add", terms="sorry", match="exact")).text

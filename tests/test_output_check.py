@@ -31,6 +31,8 @@ def matcher(*terms, value=-100):
         ("sorry", "so~~rr~~y", "so~~rr~~y"),
         ("sorry", "a|sorry|b", "sorry"),
         ("I'm sorry", "I’m\n  *sorry*", "I’m\n  *sorry"),
+        ("deep breath", "> A deep\n> breath", "deep\n> breath"),
+        (">", "a\n> b", ">"),
         ("don't", "donʼt", "donʼt"),
         ("café", "cafe\u0301!", "cafe\u0301"),
         ("việt", "vi\u00ea\u0323t", "vi\u00ea\u0323t"),

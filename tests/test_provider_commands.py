@@ -294,3 +294,21 @@ async def test_the_owners_switch_grants_that_provider_alone(start_world):
         await world.ask()
         assert world.provider.requests[-1].key == HOST_KEY
         assert (await world.run("config provider switch", provider="nvidia")).result.modal
+
+
+async def test_a_return_that_weakens_a_ban_says_so(world):
+    await world.switch("openrouter")
+    await world.bias("add", terms="sorry", bias=-5)
+    await world.switch("nvidia")
+    await world.bias("add", terms="sorry")
+    await world.click(await world.switch("openrouter"), "Merge 1 entry in")
+    assert await world.values() == {"sorry": -100}
+
+
+async def test_a_list_that_no_provider_holds_is_merged_into_a_restored_one(world):
+    await world.switch("openrouter")
+    await world.switch("nvidia")
+    await world.bias("add", terms="sorry")
+    await world.run("config provider forget", provider="nvidia")
+    await world.switch("openrouter")
+    assert await world.values() == {"sorry": -100}

@@ -21,9 +21,11 @@ from tests.scripted import event, fails, raw, says
 from tests.test_output_check import lists, matcher, shows_a_ban, streams
 from tests.world import GUILD, answer, set_up
 
+PREFILLS = "acme/gpt-oss-20b"
+
 
 async def test_a_hit_closes_the_stream_and_goes_on_with_the_token_banned(app, provider, o200k):
-    await set_up(app, terms="a deep breath")
+    await set_up(app, model=PREFILLS, terms="a deep breath")
     provider.will(says("Fine. She took a deep breath", ".", asyncio.Event()), " a step.")
     reply = await answer(app)
     assert reply.text == "Fine. She took a step."
@@ -36,7 +38,7 @@ async def test_a_hit_closes_the_stream_and_goes_on_with_the_token_banned(app, pr
 
 
 async def test_a_second_hit_goes_back_to_the_sentence_and_says_what_to_avoid(app, provider):
-    await set_up(app, terms="deep breath")
+    await set_up(app, model=PREFILLS, terms="deep breath")
     provider.will("Fine. A deep breath.", " DEEP breath!", " All is well.")
     assert (await answer(app)).text == "Fine. All is well."
     *_, question, prefill = provider.last["messages"]
@@ -74,7 +76,7 @@ async def test_when_naming_the_word_fails_an_english_sentence_is_begun_another_w
 
 
 async def test_an_echoed_prefill_is_not_shown_twice(app, provider):
-    await set_up(app, terms="deep breath")
+    await set_up(app, model=PREFILLS, terms="deep breath")
     provider.will("She took a deep breath.", "She took a step.")
     assert (await answer(app)).text == "She took a step."
 
@@ -141,6 +143,22 @@ async def test_reasoning_is_never_shown_or_checked(app, provider):
     )
     reply = await answer(app)
     assert (reply.text, reply.retries) == ("Yes.", 0)
+
+
+@pytest.mark.parametrize(
+    "chunks", [["I think.</think>Hi `</think>`"], ["I think.\n</th", "ink>", "\n", "Hi `</think>`"]]
+)
+async def test_reasoning_without_its_opening_tag_is_taken_back(app, provider, chunks):
+    await set_up(app)
+    provider.will(says(*chunks), says("Use `</think>`."))
+    assert [(await answer(app)).text for _ in range(2)] == ["Hi `</think>`", "Use `</think>`."]
+
+
+async def test_openais_models_are_not_given_half_a_sentence_to_continue(app, provider):
+    await set_up(app, terms="deep breath")
+    provider.will("Sure. Take a deep breath.", "Sit down.")
+    assert (await answer(app)).text == "Sure. Sit down."
+    assert provider.last["messages"][-1]["role"] == "user"
 
 
 async def test_a_held_tail_is_not_shown_when_the_stream_breaks(app, provider):
@@ -214,7 +232,7 @@ def test_no_message_or_edit_shows_a_ban_however_it_is_cut_retried_and_split(term
 
 
 async def test_a_ban_on_the_border_between_two_messages_never_shows(world):
-    await world.use()
+    await world.use(PREFILLS)
     await world.bias("add", terms="deep breath, hi")
     world.provider.will("word " * 398 + "deep breath.", " " + "x" * 1996 + "hi")
     messages = await world.ask()

@@ -47,7 +47,7 @@ class Lists:
         self._default_match = default_match
 
     async def add(self, guild_id: int, typed: str, value: float, match: Match | None = None) -> Change:
-        entries = await asyncio.to_thread(terms.parse, typed, value, match or self._default_match)
+        entries = await asyncio.to_thread(terms.parse, typed, value, match, self._default_match)
         await self._editor.prepare(guild_id)
         facts = (await self._editor.look(guild_id)).plan.facts
         for entry in entries:
@@ -156,7 +156,8 @@ def _part(entries: Sequence[Entry], typed: str) -> tuple[list[Entry], list[Entry
         asked = [typed.strip()]  # One phrase, which may hold commas.
     else:
         asked = [t if isinstance(t, str) else str(t.id) for t in terms.split(typed, regexes=True)]
-    wanted = {form for term in asked for form in (term, normalise(term))}
+    as_patterns = {entry.text for entry in entries if entry.match == "pattern" and "*" in entry.text}
+    wanted = {*asked, *(normalise(term) for term in asked if term not in as_patterns)}
     kept: list[Entry] = []
     removed: list[Entry] = []
     for entry, text in zip(entries, texts, strict=True):

@@ -116,9 +116,9 @@ class Switching:
             setup = Setup(request.provider, card, sampling={} if outgoing else config.setup.sampling)
         else:
             setup = snapshot.setup
-            if request.list_mode == "restore":
+            if request.list_mode == "restore" and outgoing:
                 entries = snapshot.entries
-            elif request.list_mode == "merge":
+            elif request.list_mode != "keep":  # With no outgoing provider, no snapshot holds the list.
                 entries = (await asyncio.to_thread(merge, snapshot.entries, entries)).entries
         await self._editor.write(edit, replace(config, setup=_updated(setup, request, card)), entries)
         return snapshot is not None

@@ -136,9 +136,9 @@ def merge(current: Sequence[Entry], incoming: Iterable[Entry], *, drop_others: b
 
 
 def missing_from(entries: Iterable[Entry], others: Iterable[Entry]) -> list[Entry]:
-    """Those of `others` that `entries` lacks."""
-    present = {entry.identity for entry in entries}
-    return [entry for entry in others if entry.identity not in present]
+    """Those of `others` that `entries` lacks, or has with another value."""
+    present = {entry.identity: entry.value for entry in entries}
+    return [entry for entry in others if present.get(entry.identity) != entry.value]
 
 
 def _check_size(entries: Sequence[Entry]) -> None:

@@ -4,16 +4,18 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from bot.bias import patterns
 from bot.bias.entries import BAN, Entry, Match, id_entry, text_entry
 from bot.errors import UserError
 
 _COMMAS = r",，、\r\n"
 _END = rf"(?=[ \t]*(?:[{_COMMAS}]|\Z))"
 _IDS = r"\[\s*[0-9]{1,18}(?:\s*,\s*[0-9]{1,18})*\s*\]"
-_QUOTED = r"""["“”„«「](?P<quoted>[^\n]*?)["“”»」]"""
+_QUOTED = r"""["“”„«「](?P<quoted>[^\n]*?)["“”»」]|['‘](?P<single>[^\n,]+?)['’]"""
 _ITEM = rf"(?:[ \t]*(?:{_QUOTED}|(?P<ids>{_IDS})%s){_END}[ \t]*|(?P<bare>[^{_COMMAS}]+))"
 _TERM = re.compile(_ITEM % "")
 _PATTERN_TERM = re.compile(_ITEM % r"|(?P<regex>/[^\n]*?(?<!\\)/)")
+_PASTED_LIST = re.compile(r"""(?s)\s*\[\s*(["“'‘].*)\]\s*""")
 _ID_LIST = re.compile(_IDS)
 _ID_WITH_VALUE = re.compile(r"([0-9]{1,18})([+-](?:inf|[0-9]+(?:\.[0-9]+)?))?", re.IGNORECASE)
 
@@ -42,6 +44,8 @@ def token_id(text: str) -> TokenId | None:
 
 def split(typed: str, *, regexes: bool = False) -> Iterator[str | TokenId]:
     """Each term. Only quotes keep the spaces around one, since Discord trims what is typed."""
+    if pasted := _PASTED_LIST.fullmatch(typed):
+        typed = pasted[1]
     for item in (_PATTERN_TERM if regexes else _TERM).finditer(typed):
         if item["ids"]:
             yield from map(TokenId, id_list(item["ids"]) or ())
@@ -59,12 +63,13 @@ def split_texts(typed: str) -> list[str]:
     ]
 
 
-def parse(typed: str, value: float, match: Match) -> list[Entry]:
+def parse(typed: str, value: float, match: Match | None, default: Match = "word") -> list[Entry]:
+    """Without a `match`, what can only be a pattern is one."""
     entries = [
-        text_entry(term, value, match)
+        text_entry(term, value, match or ("pattern" if patterns.is_evident(term) else default))
         if isinstance(term, str)
         else id_entry(term.id, value if term.value is None else term.value)
-        for term in split(typed, regexes=match == "pattern")
+        for term in split(typed, regexes=match in (None, "pattern"))
     ]
     if not entries:
         raise UserError("The terms are empty. Type words or phrases with commas between: `sorry, hello`.")

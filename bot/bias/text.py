@@ -20,9 +20,10 @@ _MARK = rf"[[\p{{M}}ﾞﾟ]--[{_INVISIBLE}]]"
 # One `~` or `|` is no Markdown, so it does end a word.
 _INSIDE_WORD = rf"(?:[*_`{_INVISIBLE}]|~~|\|\|)"
 
+_SPACE = r"(?:\n>?|\s)"  # A quote that runs over several lines has a `>` on each.
 UNIT = regex.compile(
     rf"(?V1){_LETTER}++(?:{_INSIDE_WORD}++{_LETTER}++)*+"
-    rf"|\s++(?:[{_SKIPPED}]++\s++)*+"
+    rf"|{_SPACE}++(?:[{_SKIPPED}]++{_SPACE}++)*+"
     rf"|[^{_SKIPPED}](?:[{_INVISIBLE}]*+{_MARK})*+"
 )
 # A sentence keeps the white space after it, so its end is known at the next one's first character.
@@ -82,7 +83,7 @@ def has_letters(text: str) -> bool:
 
 def is_markup(term: str) -> bool:
     """Whether the term is about the very characters that folding skips, such as `*` or `:|`."""
-    return not has_letters(term) and any(character in "*_~|`" for character in term)
+    return not has_letters(term) and any(character in "*_~|`>" for character in term)
 
 
 def is_unspaced(text: str) -> bool:

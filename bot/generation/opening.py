@@ -1,6 +1,7 @@
 """The first characters of a stream, where things come that are not the reply."""
 
 _THINKING = (("<think>", "</think>"), ("<thinking>", "</thinking>"), ("<thought>", "</thought>"))
+_LONE_TAG = "</think>"
 
 
 class Opening:
@@ -42,6 +43,23 @@ class Opening:
             return ""
         self.is_over = True
         return self._buffer
+
+
+class LateReasoning:
+    """Finds a `</think>` that nothing opened: some chat templates put the opening tag in the prompt."""
+
+    def __init__(self) -> None:
+        self._text = ""
+
+    def after_it(self, chunk: str) -> str | None:
+        """What follows the tag, if this chunk completes it."""
+        start = max(0, len(self._text) - len(_LONE_TAG))
+        self._text += chunk
+        place = self._text.find(_LONE_TAG, start)
+        if place < 0 or "<think>" in self._text[:place] or self._text[:place].endswith("`"):
+            return None
+        rest, self._text = self._text[place + len(_LONE_TAG) :], "<think>"  # Only the first one counts.
+        return rest
 
 
 def join(kept: str, first: str) -> str:

@@ -39,6 +39,7 @@ class Plan:
     bias: bytes  # The map as JSON, ready to send.
     rounds_bias: bool
     matcher: Matcher
+    unchecked_bans: int  # `exact` ones and token ids, which hold only where the bias does.
     is_stale: bool  # Some entries wait for the family's vocabulary.
 
     @property
@@ -79,6 +80,7 @@ def compile_plan(server: Server, family: Family | None) -> Plan:
         ),
         whole,
         Matcher(active),
+        sum(entry.is_ban and not entry.is_checked for entry in active),
         is_stale=family is not None and not is_fresh,
     )
 

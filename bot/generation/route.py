@@ -60,7 +60,8 @@ class Route:
 
     @property
     def can_prefill(self) -> bool:
-        return self.profile.prefill is not None and "prefill" not in self.refused
+        is_ruled_out = "prefill" in self.refused or self.card.id.startswith(self.profile.no_prefill_for)
+        return self.profile.prefill is not None and not is_ruled_out
 
     def sampler_field(self, name: str) -> str | None:
         """The provider's name for a sampler, or None if it is inactive here."""

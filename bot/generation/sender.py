@@ -1,6 +1,7 @@
 """Gets a model's text for an `Ask`, through refused fields and passing faults."""
 
 import asyncio
+import re
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
 
@@ -67,6 +68,8 @@ def _culprits(error: ProviderError, route: Route, ask: Ask) -> set[str]:
     if error.cause not in _ABOUT_THE_REQUEST:
         return set()
     sent = set(ask.optional_fields(route))
+    if not re.search("unsupported|not supported|unknown", error.detail.lower()):
+        sent.discard("max_tokens")  # Its value is at fault, and the admin's cap on spending must stay.
     if named := {field for field in sent if error.names(field)}:
         return named
     if error.cause is Cause.NO_UPSTREAM:

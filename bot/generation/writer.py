@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import Counter
-from collections.abc import AsyncGenerator, Callable, Sequence
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass, field, replace
 
@@ -11,13 +11,16 @@ from bot.bias.sieve import Sieve
 from bot.errors import UserError
 from bot.generation.ask import Ask
 from bot.generation.constraints import Constraint
-from bot.generation.opening import join
+from bot.generation.opening import LateReasoning, join
 from bot.generation.route import Route
 from bot.generation.sender import Sender
 from bot.generation.steering import Steering
 
 MAX_REPLY_CHARACTERS = 16_000
 _SLICE = 256  # A provider may send a whole reply as one chunk; the check takes it in parts.
+
+# Text, or None if all so far has turned out to be reasoning; and whether it is the last piece.
+Piece = tuple[str | None, bool]
 
 
 @dataclass
@@ -70,33 +73,46 @@ class Writer:
 
     async def _stream(self, ask: Ask) -> tuple[str, Hit] | None:
         """Show one request's text. Returns the text so far and its hit, if another request is due."""
-        reply = self._reply
         async with aclosing(self._pieces(ask)) as pieces:
-            if reply.retries < self._budget:
-                scanner = Scanner(self._matcher)
-                async for piece, final in pieces:
-                    if hit := scanner.feed(piece, final=final):
-                        return scanner.text, hit
-                    reply.show(scanner.text[: scanner.safe])
-                return None
-            sieve = Sieve(self._matcher)
-            async for piece, final in pieces:
-                sieve.feed(piece, final=final)
-                for hit in sieve.dropped[reply.dropped :]:
-                    reply.caught[hit.entry_id] += 1
-                    reply.dropped += 1
-                reply.show(sieve.shown)
-            return None
+            return await (self._scan if self._reply.retries < self._budget else self._sift)(pieces)
 
-    async def _pieces(self, ask: Ask) -> AsyncGenerator[tuple[str, bool], None]:
-        """The reply from its first character, the kept part included; the last piece is marked."""
-        room, is_first = MAX_REPLY_CHARACTERS, True
+    async def _scan(self, pieces: AsyncIterator[Piece]) -> tuple[str, Hit] | None:
+        scanner = Scanner(self._matcher)
+        async for piece, final in pieces:
+            if piece is None:
+                scanner = Scanner(self._matcher)
+            elif hit := scanner.feed(piece, final=final):
+                return scanner.text, hit
+            self._reply.show(scanner.text[: scanner.safe])
+        return None
+
+    async def _sift(self, pieces: AsyncIterator[Piece]) -> None:
+        reply, sieve = self._reply, Sieve(self._matcher)
+        async for piece, final in pieces:
+            if piece is None:
+                sieve = Sieve(self._matcher)
+                continue
+            counted = len(sieve.dropped)
+            sieve.feed(piece, final=final)
+            for hit in sieve.dropped[counted:]:
+                reply.caught[hit.entry_id] += 1
+                reply.dropped += 1
+            reply.show(sieve.shown)
+
+    async def _pieces(self, ask: Ask) -> AsyncGenerator[Piece, None]:
+        """The reply from its first character, the kept part included."""
+        kept, room, is_first, reasoning = ask.kept, MAX_REPLY_CHARACTERS, True, LateReasoning()
         async with aclosing(self._sender.text(self._route, ask)) as stream:
             async for text in stream:
-                if is_first:
-                    text, is_first = join(ask.kept, text), False
-                    yield text[: len(ask.kept)], False
-                    text, room = text[len(ask.kept) :], room - len(ask.kept)
+                if (rest := reasoning.after_it(text)) is not None:
+                    yield None, False
+                    text, kept, room, is_first = rest, "", MAX_REPLY_CHARACTERS, True
+                if is_first and text.strip():
+                    text, is_first = join(kept, text), False
+                    yield text[: len(kept)], False
+                    text, room = text[len(kept) :], room - len(kept)
+                elif is_first:
+                    continue
                 for start in range(0, min(len(text), room), _SLICE):
                     if start:
                         await asyncio.sleep(0)
@@ -105,7 +121,7 @@ class Writer:
                 if room < 0:
                     self._reply.notes.append(f"The reply was cut at {MAX_REPLY_CHARACTERS:,} characters.")
                     break
-        yield ask.kept if is_first else "", True
+        yield kept if is_first else "", True
 
     async def _write_whole(self, ask: Ask, constraint: Constraint) -> None:
         """A constrained reply is shown whole or not at all: cutting a ban out would break its form."""
@@ -113,7 +129,9 @@ class Writer:
         reply.is_constrained = True
         while True:
             is_last = reply.retries >= self._budget
-            text = "".join([piece async for piece, _ in self._pieces(ask)])
+            text = ""
+            async for piece, _ in self._pieces(ask):
+                text = "" if piece is None else text + piece
             valid = await asyncio.to_thread(constraint.accept, text)
             if valid is None:
                 if is_last:

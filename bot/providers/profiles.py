@@ -49,6 +49,7 @@ class Profile:
     routing_suffixes: tuple[str, ...] = ()  # `model:suffix` is the same model, routed another way.
     strict_routing: Mapping[str, Any] = field(default_factory=dict)  # Sent with optional fields.
     prefill: Prefill | None = None
+    no_prefill_for: tuple[str, ...] = ()  # Model prefixes that answer afresh instead, without an error.
     samplers: Mapping[str, str] = field(default_factory=_samplers)
     ranges: Mapping[str, tuple[float, float]] = field(default_factory=dict)
     stop_cap: int = 4
@@ -101,6 +102,7 @@ PROFILES = {
             routing_suffixes=("nitro", "floor", "exacto", "online"),
             strict_routing={"provider": {"require_parameters": True}},
             prefill=Prefill(),
+            no_prefill_for=("openai/",),
             samplers=_samplers(*_OPEN_MODEL, "repetition_penalty"),
             constraints=_RESPONSE_FORMAT,
             top_logprobs=20,

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any, TypeAlias
 
+import aiohttp
 import discord
 
 from bot.errors import UserError, log_unexpected
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
 Interaction: TypeAlias = discord.Interaction["Hushword"]
 
 MESSAGE_LIMIT = 2000
+FAILURES = (discord.HTTPException, aiohttp.ClientError, OSError)  # Of a call to Discord.
 _SEE_FILE = "\n… The whole reply is attached."
 
 
@@ -86,5 +88,5 @@ async def fail(interaction: Interaction, error: BaseException) -> None:
 async def read(file: discord.Attachment) -> bytes:
     try:
         return await file.read()
-    except discord.HTTPException:
+    except FAILURES:
         raise UserError("Discord would not hand over that file. Attach it again.") from None

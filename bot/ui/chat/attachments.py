@@ -12,6 +12,7 @@ from cachetools import LRUCache
 
 from bot.generation.conversation import Turn
 from bot.ui import markdown as md
+from bot.ui.respond import FAILURES
 
 MAX_TEXT_BYTES = 200_000
 MAX_IMAGE_BYTES = 5 << 20
@@ -65,8 +66,8 @@ class Attachments:
         if file.id not in self._contents:
             try:
                 self._contents[file.id] = await file.read()
-            except discord.HTTPException:
-                raise _LeftOutError("Discord no longer has it") from None
+            except FAILURES:
+                raise _LeftOutError("Discord would not hand it over") from None
         return self._contents[file.id]
 
 

@@ -17,7 +17,7 @@ from bot.ui.chat.attachments import MAX_IMAGES, Attachments
 MAX_MESSAGES = 40
 _REMEMBERED_QUESTIONS = 2000
 _RUN_ON_SECONDS = 300  # One member's messages in a row are one turn, if they are this close.
-_NOTICE = re.compile(r"(?m)^(-# )?⚠️ .*$|\A\*\*Hushword is here(?s:.*)")
+_NOTICE = re.compile(r"(?m)^(?:⚠️ .*\n?)?(?:-# ⚠️ .*\n?)*+\Z|\A\*\*Hushword is here(?s:.*)")
 _PLAIN_TYPES = (discord.MessageType.default, discord.MessageType.reply)
 
 

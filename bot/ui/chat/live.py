@@ -7,7 +7,6 @@ from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from typing import Any
 
-import aiohttp
 import discord
 
 from bot.bias.matcher import Matcher
@@ -15,10 +14,9 @@ from bot.bias.scanner import scrub
 from bot.ui.chat import pages
 from bot.ui.chat.controls import Action, view_of
 from bot.ui.chat.pacer import Pacer
-from bot.ui.respond import MESSAGE_LIMIT
+from bot.ui.respond import FAILURES, MESSAGE_LIMIT
 
 Post = Callable[..., Awaitable[discord.Message]]
-_FAILURES = (discord.HTTPException, aiohttp.ClientError, OSError)
 
 log = logging.getLogger(__name__)
 
@@ -119,7 +117,7 @@ class LiveReply:
                 self._shown.pop(len(self.messages) - 1, None)
                 with suppress(discord.NotFound):
                     await self.messages.pop().delete()
-        except _FAILURES as error:
+        except FAILURES as error:
             log.warning(
                 "A reply could not be posted in channel %d: %s", self._channel_id, type(error).__name__
             )
@@ -154,5 +152,5 @@ class LiveReply:
             index = max(self._shown)
             note = "\n-# ⚠️ I lost the permission to post here, so the reply ends early."
             text = pages.split(self._shown[index][0], MESSAGE_LIMIT - len(note))[0]
-            with suppress(*_FAILURES):
+            with suppress(*FAILURES):
                 await self.messages[index].edit(content=scrub(self.matcher, text) + note, view=None)

@@ -47,11 +47,11 @@ async def upload(
     guild, services = await acknowledge(interaction), interaction.client.services
     check_size(file.size)
 
-    async def progress(text: str) -> None:
-        if file.size >= _PROGRESS_FROM_BYTES:
-            await say(interaction, f"⏳ {text}…")
+    async def run(options: Options, *, shows_progress: bool = False) -> Answer:
+        async def progress(text: str) -> None:
+            if shows_progress:
+                await say(interaction, f"⏳ {text}…")
 
-    async def run(options: Options) -> Answer:
         await progress("Reading the file")
         result = await services.files.upload(
             guild,
@@ -64,7 +64,7 @@ async def upload(
 
     options = Options(bias, match_of(match), list_name=list_name, numbers=numbers)
     try:
-        answer = await run(options)
+        answer = await run(options, shows_progress=file.size >= _PROGRESS_FROM_BYTES)
     except NothingToImportError as nothing:
 
         async def run_list(name: str, revision: int) -> Answer:

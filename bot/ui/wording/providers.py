@@ -30,7 +30,7 @@ def switched(result: Switched) -> str:
     total = result.counts.total
     return md.lines(
         f"⚠️ **No longer active: {md.some(entry.text for entry in left)}.** This provider's own list was "
-        "restored. The button merges them in."
+        "restored, and it lacks them or has another bias. The button merges them in."
         if left
         else None,
         f"Now using {model(result.overview)}.",
