@@ -1,4 +1,4 @@
-"""Do bans hold on a real model, and at what cost? Takes about 40 minutes on two cores."""
+"""Do bans hold on a real model, and at what cost? Takes about 35 minutes on two cores."""
 
 import argparse
 import asyncio

@@ -35,6 +35,7 @@ async def time_mentions(client, provider, guild_id):
         channels = [guild.create_text_channel(f"c{n}") for n in range(45)]  # Or edits would be paced.
         await env.settle()
         for channel in channels:
+            await asyncio.sleep(0.05)  # Or only the bare listener would run back to back, with warm caches.
             count, start = len(provider.requests), time.perf_counter()
             await member.send(channel, f"<@{client.user.id}> Hello?")
             times.append((provider.requests[count].at - start) * 1000)

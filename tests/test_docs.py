@@ -1,0 +1,30 @@
+import re
+
+import pytest
+
+from bot.settings import Settings
+from tests.references import PAGES
+from tests.vocabularies import ROOT
+
+
+@pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)
+def test_a_generated_page_is_not_stale(path):
+    assert path.read_text(encoding="utf-8") == PAGES[path](), "run `make docs`"
+
+
+def test_every_link_leads_to_a_file_and_the_readme_links_every_page():
+    pages = {*(ROOT / "docs").glob("*.md")}
+    links = {
+        page: {
+            page.parent / link
+            for link in re.findall(r"\]\((?!http)([^)#]+)", page.read_text(encoding="utf-8"))
+        }
+        for page in (ROOT / "README.md", *pages)
+    }
+    assert [link for found in links.values() for link in found if not link.exists()] == []
+    assert pages <= links[ROOT / "README.md"]
+
+
+def test_the_example_env_names_only_real_settings():
+    names = re.findall(r"(?m)^#?([A-Z_]+)=", (ROOT / ".env.example").read_text())
+    assert {"discord_token"} <= {name.lower() for name in names} <= Settings.model_fields.keys()
