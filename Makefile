@@ -12,7 +12,7 @@ run: .venv/has-bot
 	@$(BIN)/hushword run
 
 test: lint
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest $(or $(ARGS),--numprocesses 2 --dist worksteal)
 
 lint: .venv/has-dev
 	$(BIN)/ruff check .

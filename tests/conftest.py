@@ -155,7 +155,8 @@ def real_model():
     """The base URL of SmolLM2 on llama.cpp, and its tokenizer's path."""
     from bot.demo import convert, llama
 
-    model = convert.demo_model(llama.cache_folder())
+    with vocabularies.filling():
+        model = convert.demo_model(llama.cache_folder())
     with llama.serve(model) as url:
         yield url, str(model.with_name("tokenizer.json"))
 

@@ -163,7 +163,7 @@ _START = event("So far ")
 )
 async def test_a_failing_provider(start_app, provider, monkeypatch, response, cause, kept, requests):
     monkeypatch.setattr(sender, "BACKOFF_SECONDS", (0.01, 0.01))
-    async with start_app(provider_timeout=0.5, reply_timeout=0.8) as app:
+    async with start_app(provider_timeout=1, reply_timeout=1.5) as app:
         await set_up(app)
         provider.default, reply = response, Reply()
         with pytest.raises(UserError, match=cause):
