@@ -27,7 +27,8 @@ class Tour:
     async def run(self) -> None:
         _step("Choose the model, and ask it something")
         await self._command("config provider switch", provider="custom")
-        await self._command("config sampling set", quiet=True, **{"temperature": 0.3, "max-tokens": 60})
+        samplers = {"temperature": 0.3, "repetition-penalty": 1.1, "max-tokens": 60}
+        await self._command("config sampling set", quiet=True, **samplers)
         await self._ask(QUESTION, hoping_for="sorry")
 
         _step("Ban the word, and upload a SillyTavern list")
