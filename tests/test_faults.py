@@ -231,3 +231,11 @@ async def test_with_a_lost_secret_the_entries_survive_and_the_key_is_asked_for_a
         )
         assert await world.reply() == "Very well."
         assert world.provider.requests[-1].key == "sk-again-0123456789"
+
+
+async def test_a_redirect_is_not_followed(app, provider):
+    await set_up(app)
+    provider.will(answers({}, 307, Location=f"{provider.url}/hub/elsewhere"))
+    with pytest.raises(UserError, match="rejected the request"):
+        await answer(app)
+    assert provider.downloads == []
