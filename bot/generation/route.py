@@ -41,7 +41,7 @@ class Route:
         if self.plan.config.paused:
             return "the list is paused"
         if forced is False:
-            return "it was turned off with `send-bias:False`"
+            return "it was turned off; a switch with `send-bias:True` turns it on"
         if "logit_bias" in self.refused:
             return f"{profile.label} refused it; it is tried again within an hour"
         if profile.bias == "listed" and "logit_bias" not in (self.card.parameters or ()):
