@@ -13,8 +13,8 @@ from bot.bias.text import has_letters, normalise
 RULE_VERSION = "1"  # Raise it when a rule below gives other ids: every cache is then made anew.
 MIN_PIECE_LETTERS = 4
 _EVERYDAY_WORDS = 300  # A detour never bans one of these merely because a word begins with it.
-
 _KEYSTONES = 250  # Half of the smallest cap, so that the list's own ids keep their place.
+
 _WRAPPED_WORD = regex.compile(r"([\s\p{P}\p{S}]*+)([\p{L}\p{M}\p{N}]++)([\s\p{P}\p{S}]*+)")
 _CONTRACTIONS = frozenset({"s", "t", "d", "m", "re", "ve", "ll"})
 
@@ -34,6 +34,14 @@ def variants(text: str) -> list[str]:
     """The four variants, the commonest first. Sentence case only raises the first letter."""
     capital = text[0].upper() + text[1:]
     return list(dict.fromkeys((" " + text, text, " " + capital, capital)))
+
+
+def _rarest(words: Iterable[str], ranks: Mapping[str, int]) -> str:
+    return max(words, key=lambda word: ranks.get(word.strip().lower(), len(ranks)), default="")
+
+
+def _is_everyday(word: str, ranks: Mapping[str, int]) -> bool:
+    return ranks.get(word, len(ranks)) < _EVERYDAY_WORDS
 
 
 class Lexicon:
@@ -141,7 +149,7 @@ class Lexicon:
         They are the ways to begin its rarest word: a ban on `a` or `the` would spoil the rest.
         """
         words = regex.findall(r" ?[\p{L}\p{M}\p{N}]+", spoken) or [spoken]
-        word = max(words, key=lambda word: ranks.get(word.strip().lower(), len(ranks)))
+        word = _rarest(words, ranks)
         ids = self.vocabulary.encode(word)[:1] + list(self._beginnings(word))
         return [
             token
@@ -149,20 +157,18 @@ class Lexicon:
             if token not in self.vocabulary.special
             and banned.get(str(token), 0) > -100
             and (piece := self.vocabulary.piece(token).strip().lower())
-            and (piece == word.strip().lower() or ranks.get(piece, len(ranks)) >= _EVERYDAY_WORDS)
+            and (piece == word.strip().lower() or not _is_everyday(piece, ranks))
         ]
 
     def keystones(
         self, phrases: Iterable[Sequence[str]], banned: Mapping[str, float], ranks: Mapping[str, int]
     ) -> list[int]:
         """Tokens to ban for one reply, so that as many `phrases` as can be lack their rarest word."""
-        rarest = Counter(
-            max(filter(str.isalpha, words), key=lambda word: ranks.get(word, len(ranks)), default="")
-            for words in phrases
-        )
-        unusual = [w for w, _ in rarest.most_common() if w and ranks.get(w, len(ranks)) >= _EVERYDAY_WORDS]
-        ids = [token for word in unusual[:_KEYSTONES] for token in self.detour(f" {word}", banned, ranks)[:1]]
-        return list(dict.fromkeys(ids))
+        rarest = Counter(_rarest(filter(str.isalpha, words), ranks) for words in phrases)
+        unusual = [word for word, _ in rarest.most_common() if word and not _is_everyday(word, ranks)]
+        return [
+            token for word in unusual[:_KEYSTONES] for token in self.detour(f" {word}", banned, ranks)[:1]
+        ]
 
     def _beginnings(self, word: str) -> Iterator[int]:
         for length in range(len(word) - len(word.lstrip()) + 3, len(word)):

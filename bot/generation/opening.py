@@ -50,16 +50,19 @@ class LateReasoning:
 
     def __init__(self) -> None:
         self._text = ""
+        self._was_found = False
 
     def after_it(self, chunk: str) -> str | None:
         """What follows the tag, if this chunk completes it."""
+        if self._was_found:
+            return None
         start = max(0, len(self._text) - len(_LONE_TAG))
         self._text += chunk
         place = self._text.find(_LONE_TAG, start)
         if place < 0 or "<think>" in self._text[:place] or self._text[:place].endswith("`"):
             return None
-        rest, self._text = self._text[place + len(_LONE_TAG) :], "<think>"  # Only the first one counts.
-        return rest
+        self._was_found = True
+        return self._text[place + len(_LONE_TAG) :]
 
 
 def join(kept: str, first: str) -> str:

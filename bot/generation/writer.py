@@ -107,12 +107,12 @@ class Writer:
                 if (rest := reasoning.after_it(text)) is not None:
                     yield None, False
                     text, kept, room, is_first = rest, "", MAX_REPLY_CHARACTERS, True
-                if is_first and text.strip():
+                if is_first:
+                    if not text.strip():
+                        continue
                     text, is_first = join(kept, text), False
                     yield text[: len(kept)], False
                     text, room = text[len(kept) :], room - len(kept)
-                elif is_first:
-                    continue
                 for start in range(0, min(len(text), room), _SLICE):
                     if start:
                         await asyncio.sleep(0)

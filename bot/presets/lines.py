@@ -87,7 +87,7 @@ def _headings(lines: dict[str, str]) -> dict[str, None]:
         for position, (place, line) in enumerate(lines.items())
         if re.match(r"(#+|//)\s", line)
         or (is_bulleted and not _BULLET.match(line))
-        or (position == 0 < len(lines) - 1 and (line.endswith(":") or field_name(line) in TERM_NAMES))
+        or (position == 0 and len(lines) > 1 and (line.endswith(":") or field_name(line) in TERM_NAMES))
     }
 
 

@@ -5,13 +5,14 @@ import io
 import math
 from collections.abc import Iterator
 from itertools import islice
+from typing import get_args
 
 from bot.bias.entries import Match
 from bot.presets.lines import unquoted
 from bot.presets.rows import NUMBER_NAMES, TERM_NAMES, Found, Numbers, Row, field_name, number, term_of
 
 _ID_NAMES = ("token id", "id")
-_MATCHES: dict[str, Match] = {"word": "word", "tokens": "tokens", "exact": "exact", "pattern": "pattern"}
+_MATCHES: dict[str, Match] = {match: match for match in get_args(Match)}
 _HEADER_WITHIN = 15
 _MOST = 0.7
 
@@ -83,9 +84,10 @@ def _without_header(text: str, delimiter: str, column: int) -> Found | None:
     rows: list[Row] = []
     for place, cells in _records(text, delimiter):
         if fits(cells) or any(not row.skip for row in rows[:_HEADER_WITHIN]):
-            term, value, *rest = [*cells, ""] if column else [*[*cells, ""][1::-1], *cells[2:]]
-            has_decimal_comma = column and delimiter == "," and rest and rest[0].isdecimal()
-            rows.append(_cell_row(place, term, f"{value}.{rest[0]}" if has_decimal_comma else value))
+            padded = [*cells, "", ""]
+            term, value, after = padded[1 - column], padded[column], padded[2]
+            has_decimal_comma = column == 1 and delimiter == "," and after.isdecimal()
+            rows.append(_cell_row(place, term, f"{value}.{after}" if has_decimal_comma else value))
         else:
             rows.append(Row(place, None, skip="it is a heading"))
     return _table(rows, None, may_hold_ids=all(str(row.term).isdecimal() for row in rows if not row.skip))

@@ -1,9 +1,7 @@
 """Other people's text, put into the bot's own sentences so that it stays text."""
 
-import re
 from collections.abc import Iterable
 
-_LIST_END = re.compile(r"(?m)^- .*\n(?!- |\n)")
 _VISIBLE = str.maketrans({"`": "ˋ", "\n": "↵", "\t": "⇥", "\r": "␍"})
 
 
@@ -43,4 +41,8 @@ def entries(number: int) -> str:
 
 def lines(*parts: str | None) -> str:
     """A list ends with an empty line, or the next sentence would join its last item."""
-    return _LIST_END.sub("\\g<0>\n", "\n".join(part for part in parts if part))
+    text = ""
+    for part in filter(None, parts):
+        ends_a_list = text.rpartition("\n")[2].startswith("- ") and not part.startswith(("- ", "\n"))
+        text += ("\n\n" if ends_a_list else "\n" if text else "") + part
+    return text

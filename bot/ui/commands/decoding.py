@@ -113,4 +113,4 @@ async def _show_output(interaction: Interaction, overview: Overview) -> None:
     if output and len(output.value) > _SHOWN_FORMAT:
         await say(interaction, text, files={f"{output.kind}.txt": output.value.encode()})
     else:
-        await say(interaction, f"{text}\n{md.block(output.value)}" if output else text)
+        await say(interaction, md.lines(text, md.block(output.value) if output else None))
