@@ -17,7 +17,7 @@ from aiohttp import web
 
 from bot.admin.switching import Request
 from bot.app import open_app
-from bot.bias.entries import merge, text_entry
+from bot.bias.entries import text_entry
 from bot.bias.matcher import Matcher
 from bot.bias.text import sentence_start
 from bot.demo import convert, llama
@@ -148,7 +148,7 @@ async def replies_of(app, relay, guild_id, method, terms, prompts, count):
     await services.preferences.set_limits(guild_id, None, SLOTS)
     if method.match:
         entries = [text_entry(term, -100, method.match) for term in terms]
-        await services.lists.apply(guild_id, "upload", lambda current: merge(current, entries))
+        await services.lists.add_entries(guild_id, entries)
     relay.seen.clear()
     slots = asyncio.Semaphore(SLOTS)
 

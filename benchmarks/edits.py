@@ -4,6 +4,7 @@ import asyncio
 from statistics import median
 
 from benchmarks.common import fill, open_bench, report, terms, watch
+from bot.bias.lexicon import variants
 from tests.world import set_up
 
 
@@ -30,9 +31,7 @@ async def main():
             await fill(app, guild_id, terms(size))
         report("add, 1,000 entries", await time_adds(app, 2), "ms", ("1 entry", await time_adds(app, 1)))
         vocabulary = (await app.library.get(app.library.families.all["deepseek_v3_r1"])).lexicon.vocabulary
-        forms = [
-            form for text in terms(10_000) for form in (text, f" {text}", text.title(), f" {text.title()}")
-        ]
+        forms = [form for text in terms(10_000) for form in variants(text)]
         async with watch() as bare:
             await asyncio.to_thread(lambda: list(map(vocabulary.encode, forms)))
         async with watch() as change:

@@ -58,7 +58,6 @@ def _json(body, status=200):
 @dataclass
 class Gateway:
     url: str = ""
-    guilds: list = field(default_factory=lambda: [GUILD])
     sockets: dict = field(default_factory=dict)  # By shard.
     messages: dict = field(default_factory=dict)  # The bot's, in the channel.
     writes: list = field(default_factory=list)  # When each post or edit came.
@@ -158,25 +157,13 @@ class Gateway:
         return socket
 
     async def _greet(self, socket, shard):
-        guilds = [{"id": str(guild), "unavailable": True} for guild in self.guilds]
-        ready = {"user": _user(BOT), "guilds": guilds, "session_id": "s", "resume_gateway_url": self.url}
-        events = [("READY", ready | {"shard": shard, "application": {"id": BOT, "flags": 0}})]
-        for guild in map(str, self.guilds):
-            channel = {
-                "id": CHANNEL,
-                "type": 0,
-                "name": "general",
-                "position": 0,
-                "permission_overwrites": [],
-            }
-            roles = [{"id": guild, "name": "@everyone", "permissions": _EVERYTHING}]
-            events.append(
-                (
-                    "GUILD_CREATE",
-                    {"id": guild, "channels": [channel], "roles": roles, "members": [_member(BOT)]},
-                )
-            )
-        for name, data in events:
+        guild = str(GUILD)
+        channel = {"id": CHANNEL, "type": 0, "name": "general", "position": 0, "permission_overwrites": []}
+        roles = [{"id": guild, "name": "@everyone", "permissions": _EVERYTHING}]
+        ready = {"user": _user(BOT), "session_id": "s", "resume_gateway_url": self.url, "shard": shard}
+        ready |= {"guilds": [{"id": guild, "unavailable": True}], "application": {"id": BOT, "flags": 0}}
+        created = {"id": guild, "channels": [channel], "roles": roles, "members": [_member(BOT)]}
+        for name, data in (("READY", ready), ("GUILD_CREATE", created)):
             await socket.send_json({"op": 0, "t": name, "s": next(self.ids), "d": data})
         self.sockets[shard[0]] = socket
 

@@ -14,6 +14,7 @@ from bot.settings import Settings
 
 _SAMPLERS = ["temperature", "top_p", "max_tokens", "stop", "frequency_penalty"]
 _FULL = [*_SAMPLERS, "logit_bias", "logprobs", "top_logprobs", "response_format", "structured_outputs"]
+PREFILLS = "acme/gpt-oss-20b"  # On OpenRouter, with prefill and the ids of o200k.
 MODELS = {
     "openrouter": [
         {"id": "anthropic/claude-x", "supported_parameters": _SAMPLERS, "context_length": 2000},
@@ -25,7 +26,7 @@ MODELS = {
             "architecture": {"input_modalities": ["text", "image"]},
         },
         {"id": "openai/gpt-4", "supported_parameters": _FULL},
-        {"id": "acme/gpt-oss-20b", "supported_parameters": _FULL},
+        {"id": PREFILLS, "supported_parameters": _FULL},
         {"id": "acme/mystery", "supported_parameters": _FULL},
         {"id": "z-ai/glm-5", "supported_parameters": _FULL},
     ],

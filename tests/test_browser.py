@@ -1,13 +1,14 @@
 import pytest
 
 from tests.browser import chromium, open_browser
+from tests.scripted import PREFILLS
 from tests.test_reading import tavern
 
 
 @pytest.mark.skipif(not chromium(), reason="there is no Chromium on the PATH")
 async def test_add_upload_and_a_reply_in_a_real_browser(start_world):
     async with start_world() as world:
-        await world.use("acme/gpt-oss-20b")
+        await world.use(PREFILLS)
         world.provider.will("What a rich tapestry.", " life it is.")
         async with open_browser(world.env, world.channel, world.admin) as browser:
             assert "Added 2" in await browser.command("config logit-bias add", terms="sorry, hello")

@@ -9,6 +9,7 @@ from tests.world import HOST_KEY
 async def test_the_wheel_works_outside_the_checkout(host, gateway, real_model):
     pip = [sys.executable, "-m", "pip", "install", "--no-deps", "--no-index", "--no-build-isolation"]
     subprocess.run([*pip, "--target", host.folder, ROOT], check=True, capture_output=True)
+    assert (host.folder / "bot/_data/tokenizers/manifest.toml").exists()
     host.program = (host.folder / "bin/hushword",)
     host.settings["pythonpath"] = host.folder  # Ahead of the checkout.
 

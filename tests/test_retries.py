@@ -17,11 +17,9 @@ from bot.ui.chat import pages
 from bot.ui.chat.live import LiveReply
 from bot.ui.chat.pacer import Pacer
 from bot.vocab import english
-from tests.scripted import event, fails, raw, says
+from tests.scripted import PREFILLS, event, fails, raw, says
 from tests.test_output_check import lists, matcher, shows_a_ban, streams
 from tests.world import GUILD, answer, set_up
-
-PREFILLS = "acme/gpt-oss-20b"
 
 
 async def test_a_hit_closes_the_stream_and_goes_on_with_the_token_banned(app, provider, o200k):
