@@ -71,7 +71,8 @@ def scratch():
 @pytest.fixture(scope="session")
 def postgres():
     with tempfile.TemporaryDirectory(prefix="hushword-") as folder:
-        server = embedded.start(Path(folder))
+        with vocabularies.filling():  # Under root, the first start makes a user; two at once get two ids.
+            server = embedded.start(Path(folder))
         server.psql("ALTER SYSTEM SET fsync = off; SELECT pg_reload_conf();")  # Nothing kills this one.
         yield server
         server.cleanup()
