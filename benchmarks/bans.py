@@ -19,13 +19,15 @@ from bot.admin.switching import Request
 from bot.app import open_app
 from bot.bias.entries import text_entry
 from bot.bias.matcher import Matcher
-from bot.bias.text import sentence_start
 from bot.demo import convert, llama
+from bot.engine import Engine
+from bot.engine.repair import STEPS
+from bot.engine.repair.drop import Drop
+from bot.engine.repair.step import Resume, Step
 from bot.errors import UserError
-from bot.generation import chat
 from bot.generation.admission import Asker
 from bot.generation.conversation import Turn
-from bot.generation.writer import Reply
+from bot.generation.reply import Reply
 from bot.vocab import english
 from tests import scripted
 from tests.vocabularies import SAMPLES
@@ -62,14 +64,16 @@ SAMPLING = {"temperature": 0.8, "max_tokens": 80}
 SLOTS = 8
 
 
-class PlainRetries:
+class PlainRewind(Step):
     """The baseline for steering: go back to the sentence's start, and draw again."""
 
-    def __init__(self, *_):
-        pass
+    name = "rewind"
 
-    async def after(self, ask, text, hit, is_last):
-        return replace(ask, kept=text[: sentence_start(text, hit.start)])
+    async def fix(self, problem):
+        if not self.budget.left(whole_prompt=True):
+            return None
+        self.budget.spend(whole_prompt=True)
+        return Resume(problem.draft.view.sentence_start(problem.hit.start))
 
 
 @dataclass(frozen=True)
@@ -78,7 +82,7 @@ class Method:
     match: str | None
     is_checked: bool = False
     is_ignored: bool = False
-    steering: type = chat.Steering
+    steps: tuple = STEPS
 
 
 METHODS = [
@@ -87,7 +91,7 @@ METHODS = [
     Method("`word`, no check", "word"),
     Method("`word` with the check", "word", is_checked=True),
     Method("Bias ignored, the check", "word", is_checked=True, is_ignored=True),
-    Method("Bias ignored, the check with plain retries", "word", True, True, PlainRetries),
+    Method("Bias ignored, the check with plain retries", "word", True, True, (PlainRewind, Drop)),
 ]
 
 
@@ -164,7 +168,7 @@ async def replies_of(app, relay, guild_id, method, terms, prompts, count):
                     raise error
         return reply
 
-    with patch.object(chat, "Steering", method.steering):
+    with patch.object(services.chat, "_engine", Engine(app.client, steps=method.steps)):
         return await asyncio.gather(*map(one, range(count)))
 
 

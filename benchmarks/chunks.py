@@ -6,9 +6,10 @@ import time
 from statistics import median
 
 from benchmarks.common import report, terms
+from bot.bias.draft import Draft
+from bot.bias.dropping import SentenceFilter
 from bot.bias.entries import text_entry
 from bot.bias.matcher import Matcher
-from bot.bias.scanner import Scanner
 from bot.vocab import english
 
 
@@ -24,11 +25,19 @@ def replies():
 def microseconds(matcher, streams):
     start = time.perf_counter()
     for chunks in streams:
-        scanner = Scanner(matcher)
+        draft = Draft(matcher)
         for chunk in chunks:
-            if scanner.feed(chunk):
-                scanner = Scanner(matcher)
+            draft.add(chunk)
+            if draft.advance() and draft.hit:
+                draft = Draft(matcher)
     return (time.perf_counter() - start) * 1e6 / sum(map(len, streams))
+
+
+def milliseconds_to_drop(matcher, pairs):
+    """A reply with a hit in every other sentence."""
+    text, start = "*She nods at you. She is sorry.* " * pairs, time.perf_counter()
+    SentenceFilter(matcher).feed(text, final=True)
+    return (time.perf_counter() - start) * 1000
 
 
 if __name__ == "__main__":
@@ -37,3 +46,6 @@ if __name__ == "__main__":
     rounds = [[microseconds(matcher, streams) for matcher in matchers] for _ in range(9)]
     few, many = map(median, zip(*rounds, strict=True))
     report("a chunk, 50,000 entries", many, "µs", ("50 entries", few))
+    sorry = Matcher([text_entry("sorry", -100, "word")])
+    short, long = (median(milliseconds_to_drop(sorry, pairs) for _ in range(9)) for pairs in (48, 480))
+    report("dropping 480 sentences of 16,000 characters", long, "ms", ("a tenth of that", short))

@@ -39,11 +39,11 @@ async def fill(app, guild_id, texts):
 @asynccontextmanager
 async def open_bench():
     """The services on the embedded PostgreSQL, and a scripted provider."""
-    shelf = vocabularies.shelf()
+    vocabulary_cache = vocabularies.cache()
     with tempfile.TemporaryDirectory(prefix="hushword-") as scratch:
         async with (
             scripted.open_provider() as provider,
-            open_app(provider.settings(data_dir=scratch), shelf) as app,
+            open_app(provider.settings(data_dir=scratch), vocabulary_cache) as app,
         ):
             yield app, provider
 

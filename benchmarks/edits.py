@@ -19,10 +19,10 @@ async def time_adds(app, guild_id):
 
 async def main():
     async with open_bench() as (app, _):
-        for family in app.library.families.all.values():
-            if app.library.has(family):
+        for family in app.vocabularies.families.all.values():
+            if app.vocabularies.has(family):
                 async with watch() as load:
-                    await app.library.get(family)
+                    await app.vocabularies.get(family)
                 report(
                     f"longest stall loading {family.key}", load.stall, "ms", ("the load", load.milliseconds)
                 )
@@ -30,7 +30,9 @@ async def main():
             await set_up(app, guild_id)
             await fill(app, guild_id, terms(size))
         report("add, 1,000 entries", await time_adds(app, 2), "ms", ("1 entry", await time_adds(app, 1)))
-        vocabulary = (await app.library.get(app.library.families.all["deepseek_v3_r1"])).lexicon.vocabulary
+        vocabulary = (
+            await app.vocabularies.get(app.vocabularies.families.all["deepseek_v3_r1"])
+        ).lexicon.vocabulary
         forms = [form for text in terms(10_000) for form in variants(text)]
         async with watch() as bare:
             await asyncio.to_thread(lambda: list(map(vocabulary.encode, forms)))

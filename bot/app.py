@@ -11,9 +11,9 @@ from dataclasses import dataclass
 import aiohttp
 import discord
 
+from bot.admin.diagnostics import Diagnostics
 from bot.admin.editor import Editor
 from bot.admin.files import Files
-from bot.admin.insight import Insight
 from bot.admin.lists import Lists
 from bot.admin.models import Models
 from bot.admin.overview import Overviews
@@ -22,12 +22,13 @@ from bot.admin.preview import Previews
 from bot.admin.probing import Probing
 from bot.admin.services import Services
 from bot.admin.switching import Switching
+from bot.compat import renamed
+from bot.engine import Engine
 from bot.errors import UserError, log_unexpected
 from bot.generation.chat import Chat
 from bot.generation.endpoints import Endpoints
 from bot.generation.plans import Planner
 from bot.generation.route import Router
-from bot.generation.sender import Sender
 from bot.health import serve_health
 from bot.providers.catalogue import FRESH_SECONDS, Catalogue
 from bot.providers.client import Client, Endpoint
@@ -43,8 +44,8 @@ from bot.storage.tallies import Tallies
 from bot.storage.vault import Vault, open_vault
 from bot.ui.client import Hushword, invite_link
 from bot.vocab import english
-from bot.vocab.library import Library
-from bot.vocab.shelf import Shelf
+from bot.vocab.cache import VocabularyCache
+from bot.vocab.store import VocabularyStore
 
 DRAIN_SECONDS = 5  # With the last edits, within the ten seconds that Docker gives a container.
 _FLUSH_SECONDS = 10
@@ -54,6 +55,7 @@ _SWEEP_SECONDS = 3600
 log = logging.getLogger(__name__)
 
 
+@renamed(library="vocabularies")
 @dataclass(frozen=True)
 class App:
     settings: Settings
@@ -61,7 +63,7 @@ class App:
     database: Database
     store: ServerStore
     planner: Planner
-    library: Library
+    vocabularies: VocabularyStore
     catalogue: Catalogue
     client: Client
     tallies: Tallies
@@ -82,19 +84,20 @@ def http_session() -> aiohttp.ClientSession:
     return aiohttp.ClientSession(connector=connector, cookie_jar=aiohttp.DummyCookieJar())
 
 
+@renamed(shelf="cache")
 @asynccontextmanager
-async def open_app(settings: Settings, shelf: Shelf | None = None) -> AsyncIterator[App]:
+async def open_app(settings: Settings, cache: VocabularyCache | None = None) -> AsyncIterator[App]:
     """Everything but Discord, on a migrated database."""
     async with AsyncExitStack() as stack:
         http = await stack.enter_async_context(http_session())
-        library = Library(settings, http, shelf)
-        stack.push_async_callback(library.close)
+        vocabularies = VocabularyStore(settings, http, cache)
+        stack.push_async_callback(vocabularies.close)
         vault = await asyncio.to_thread(open_vault, settings)
         url = await stack.enter_async_context(database_url(settings))
         database = await stack.enter_async_context(open_database(url))
         async with database.writing() as connection:
             await migrate(connection)
-        app = _wire(settings, database, http, library, vault)
+        app = _wire(settings, database, http, vocabularies, vault)
         await asyncio.to_thread(app.catalogue.read_saved)
         await asyncio.to_thread(english.ranks)
         stack.push_async_callback(_attempt, app.tallies.flush)
@@ -109,30 +112,33 @@ async def open_app(settings: Settings, shelf: Shelf | None = None) -> AsyncItera
 
 
 def _wire(
-    settings: Settings, database: Database, http: aiohttp.ClientSession, library: Library, vault: Vault
+    settings: Settings,
+    database: Database,
+    http: aiohttp.ClientSession,
+    vocabularies: VocabularyStore,
+    vault: Vault,
 ) -> App:
     store, tallies = ServerStore(database), Tallies(database)
     client = Client(http, settings.provider_timeout, settings.reply_timeout)
     catalogue = Catalogue(client, settings.data_dir)
-    planner, router, endpoints = Planner(store, library), Router(catalogue), Endpoints(settings, vault)
-    sender = Sender(client, endpoints, router)
-    editor = Editor(store, planner, Overviews(planner, router, library))
+    planner, router, endpoints = Planner(store, vocabularies), Router(catalogue), Endpoints(settings, vault)
+    editor = Editor(store, planner, Overviews(planner, router, vocabularies))
     lists = Lists(editor, tallies, settings.default_match)
-    models = Models(planner, endpoints, catalogue, client, library.families)
-    probing = Probing(editor, router, sender, client)
+    models = Models(planner, endpoints, catalogue, client, vocabularies.families)
+    probing = Probing(editor, router, endpoints, client)
     services = Services(
-        chat=Chat(planner, router, sender, library, tallies, settings.retry_budget),
+        chat=Chat(planner, router, endpoints, Engine(client, settings.retry_budget), vocabularies, tallies),
         lists=lists,
         files=Files(editor, lists, settings.default_match),
         switching=Switching(editor, planner, router, models, probing, endpoints, client, vault),
         models=models,
         probing=probing,
         preferences=Preferences(editor, router, tallies),
-        insight=Insight(editor, router, tallies),
-        previews=Previews(editor, router, sender, client),
+        diagnostics=Diagnostics(editor, router, tallies),
+        previews=Previews(editor, router, endpoints, client),
         retention=Retention(database, settings.shard_count, settings.shard_ids),
     )
-    return App(settings, services, database, store, planner, library, catalogue, client, tallies, vault)
+    return App(settings, services, database, store, planner, vocabularies, catalogue, client, tallies, vault)
 
 
 async def _attempt(job: Callable[[], Awaitable[None]]) -> None:

@@ -29,26 +29,26 @@ _numbers = itertools.count()
 
 
 @pytest.fixture(scope="session")
-def shelf():
-    return vocabularies.shelf()
+def vocabulary_cache():
+    return vocabularies.cache()
 
 
 @pytest.fixture(scope="session")
-def volume(shelf):
+def loaded(vocabulary_cache):
     """A family's loaded vocabulary, by its key."""
 
     def load(key):
         family = Families().all[key]
-        if not shelf.path(family).exists():
+        if not vocabulary_cache.path(family).exists():
             pytest.skip(f"the test vocabulary of {key} comes from npm, which is not installed")
-        return shelf.load(family)
+        return vocabulary_cache.load(family)
 
     return load
 
 
 @pytest.fixture(scope="session")
-def o200k(volume):
-    return volume("o200k_base")
+def o200k(loaded):
+    return loaded("o200k_base")
 
 
 @pytest.fixture(scope="session")
@@ -105,13 +105,17 @@ async def provider():
 
 
 @pytest.fixture
-def start_app(provider, database_url, shelf, tmp_path):
+def start_app(provider, database_url, vocabulary_cache, tmp_path):
     """Each call starts the services anew on the same database."""
 
     def start(**values):
         own_folder = "tokenizer_asset_dir" in values
-        defaults = {"database_url": database_url, "data_dir": tmp_path, "tokenizer_asset_dir": shelf.folder}
-        return open_app(provider.settings(**defaults | values), None if own_folder else shelf)
+        defaults = {
+            "database_url": database_url,
+            "data_dir": tmp_path,
+            "tokenizer_asset_dir": vocabulary_cache.folder,
+        }
+        return open_app(provider.settings(**defaults | values), None if own_folder else vocabulary_cache)
 
     return start
 
@@ -169,11 +173,11 @@ async def gateway():
 
 
 @pytest.fixture
-async def host(gateway, provider, database_url, shelf, scratch):
+async def host(gateway, provider, database_url, vocabulary_cache, scratch):
     settings = {
         "database_url": database_url,
         "data_dir": scratch / "data",
-        "tokenizer_asset_dir": shelf.folder,
+        "tokenizer_asset_dir": vocabulary_cache.folder,
     }
     running = Host(scratch, gateway, provider.environment() | settings)
     yield running

@@ -7,13 +7,13 @@ from contextlib import ExitStack
 import discord
 import pytest
 
-from bot.bias import habits
+from bot.bias import overuse
 from bot.errors import UserError
 from bot.generation.admission import Admission, Asker
 from bot.storage.records import Access
 from bot.ui.chat.pacer import EDITS_IN_WINDOW, WINDOW_SECONDS, Pacer
 from bot.vocab import english
-from tests.scripted import fails, raw, says
+from tests.scripted import event, fails, raw, says
 from tests.world import GUILD, Shown, answer, labels, set_up
 
 
@@ -196,7 +196,9 @@ def test_five_planted_phrases_are_in_the_top_ten(seed):
         for reply in chance.sample(replies, 6):
             place = chance.randrange(5)
             reply[place] = reply[place].replace(" ", f" {phrase} ", 1)
-    found = [habit.text for habit in habits.find([". ".join(reply) for reply in replies], english.frequency)]
+    found = [
+        phrase.text for phrase in overuse.find([". ".join(reply) for reply in replies], english.frequency)
+    ]
     assert set(planted) <= set(found[:10])
 
 
@@ -207,3 +209,29 @@ async def test_a_direct_message_and_another_bot_get_no_reply_from_the_model(worl
     assert await world.ask(by=robot) == []
     assert world.provider.requests == []
     assert discord.Intents(message_content=True) & world.bot.intents == discord.Intents.none()
+
+
+@pytest.mark.parametrize("text", ["Look.\n⚠️ Hot surface.", "⚠️ Hot surface.", "Look.\n-# ⚠️ Hot surface."])
+async def test_a_warning_sign_of_the_models_stays_in_the_history(world, text):
+    await world.use()
+    world.provider.will(text)
+    (first,) = await world.ask("Start")
+    await world.ask("More", reply_to=first)
+    assert said(world)[1] == ("assistant", text)
+
+
+async def test_the_bots_own_notices_stay_out_of_the_history(world):
+    await world.use()
+    world.provider.will(raw(event("⚠️ So far")))
+    (first,) = await world.ask("Start", attachments=[("a.bin", b"\0")])
+    assert len(first.content.splitlines()) == 3
+    await world.ask("More", reply_to=first)
+    assert said(world)[1] == ("assistant", "⚠️ So far")
+
+
+async def test_a_refusal_stays_out_of_the_history(world):
+    await world.use()
+    await world.run("config access allow", role=world.admins)
+    (refusal,) = await world.ask("Start")
+    await world.ask("Why?", by=world.admin, reply_to=refusal)
+    assert [role for role, _ in said(world)] == ["user"]

@@ -10,8 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
+from bot.engine import gbnf
 from bot.errors import UserError
-from bot.generation import gbnf
 from bot.storage.records import Output
 from tests.scripted import answers, fails, says
 from tests.world import GUILD, answer, set_up

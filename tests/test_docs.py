@@ -1,4 +1,6 @@
+import asyncio
 import re
+import sys
 
 import pytest
 
@@ -28,3 +30,15 @@ def test_every_link_leads_to_a_file_and_the_readme_links_every_page():
 def test_the_example_env_names_only_real_settings():
     names = re.findall(r"(?m)^#?([A-Z_]+)=", (ROOT / ".env.example").read_text())
     assert {"discord_token"} <= {name.lower() for name in names} <= Settings.model_fields.keys()
+
+
+async def test_the_engines_example_runs(provider):
+    program = re.search(
+        r"(?s)```python\n(.*?)```", (ROOT / "docs/architecture.md").read_text(encoding="utf-8")
+    )[1]
+    provider.will("Oh dear. Sorry!", "Forgive me!")
+    settings = {"DEEPSEEK_BASE_URL": f"{provider.url}/deepseek", "DEEPSEEK_API_KEY": "sk-0123456789"}
+    process = await asyncio.create_subprocess_exec(
+        sys.executable, "-c", program, cwd=ROOT, env=settings, stdout=asyncio.subprocess.PIPE
+    )
+    assert (await process.communicate())[0] == b"Oh dear. Forgive me!"

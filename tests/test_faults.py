@@ -13,12 +13,12 @@ import psutil
 import pytest
 
 from bot.admin.switching import Request
+from bot.engine import sender
 from bot.errors import UserError
-from bot.generation import sender
-from bot.generation.writer import Reply
+from bot.generation.reply import Reply
 from bot.presets.reading import Options
 from bot.storage import backup, embedded
-from bot.vocab.library import VocabularyError
+from bot.vocab.store import VocabularyError
 from tests import victim
 from tests.gateway import until
 from tests.scripted import answers, event, fails, raw, says
@@ -192,7 +192,7 @@ def small_disk(scratch):
     subprocess.run(["umount", "--lazy", folder], check=True)
 
 
-async def test_a_full_disk(start_app, provider, shelf, postgres, database_url, small_disk):
+async def test_a_full_disk(start_app, provider, vocabulary_cache, postgres, database_url, small_disk):
     tables, owner = small_disk / "tables", postgres.pgdata.stat()
     tables.mkdir()
     os.chown(tables, owner.st_uid, owner.st_gid)
@@ -201,11 +201,11 @@ async def test_a_full_disk(start_app, provider, shelf, postgres, database_url, s
         await connection.execute(f"CREATE TABLESPACE small LOCATION '{tables}'")
         await connection.execute("ALTER TABLE server_chat_configs SET TABLESPACE small")
         await app.services.lists.add(GUILD, "sorry", -100)
-        family = app.library.families.all["r50k_base"]
-        provider.files["r50k_base.tiktoken"] = shelf.path(family).read_bytes()
+        family = app.vocabularies.families.all["r50k_base"]
+        provider.files["r50k_base.tiktoken"] = vocabulary_cache.path(family).read_bytes()
         with pytest.raises(VocabularyError, match="No space left"):
-            await app.library.fetch(family)
-        assert not app.library.has(family)
+            await app.vocabularies.fetch(family)
+        assert not app.vocabularies.has(family)
         many = "\n".join(f"word{number}" for number in range(20_000)).encode()
         with pytest.raises(UserError, match="could not save that: the database's disk is full"):
             await app.services.files.upload(GUILD, many, Options(), drop_others=True)

@@ -18,11 +18,15 @@ from tests.world import GUILD, HOST_KEY, all_rows, answer, set_up
 
 
 @pytest.fixture
-def hushword(provider, database_url, shelf, scratch, monkeypatch, capsys):
+def hushword(provider, database_url, vocabulary_cache, scratch, monkeypatch, capsys):
     """The command line, in this process. Gives the exit status and the output."""
 
     async def run(*arguments, **values):
-        usual = {"database_url": database_url, "data_dir": scratch, "tokenizer_asset_dir": shelf.folder}
+        usual = {
+            "database_url": database_url,
+            "data_dir": scratch,
+            "tokenizer_asset_dir": vocabulary_cache.folder,
+        }
         monkeypatch.setattr(cli, "load_settings", lambda: provider.settings(**usual | values))
         status = await asyncio.to_thread(cli.main, list(map(str, arguments)))
         return status, "".join(capsys.readouterr())
@@ -44,8 +48,10 @@ async def test_inspect_shows_tokens_the_map_and_the_bystanders(hushword, scratch
     assert "vocabulary is unknown" in (await hushword("inspect", path, "--model", "acme"))[1]
 
 
-async def test_tokenizers_are_listed_and_fetched(hushword, provider, shelf, scratch, app):
-    provider.files["r50k_base.tiktoken"] = shelf.path(app.library.families.all["r50k_base"]).read_bytes()
+async def test_tokenizers_are_listed_and_fetched(hushword, provider, vocabulary_cache, scratch, app):
+    provider.files["r50k_base.tiktoken"] = vocabulary_cache.path(
+        app.vocabularies.families.all["r50k_base"]
+    ).read_bytes()
     status, output = await hushword(
         "tokenizers", "fetch", "r50k_base", "kimi_k2", tokenizer_asset_dir=scratch
     )
@@ -165,7 +171,7 @@ async def test_the_first_format_opens_whole(start_app, provider, database_url):
         config = server.config
         assert (config.prompt, config.access.roles, config.access.cooldown) == ("Be a pirate.", {5}, 9)
         assert (config.output.value, config.setup.model.id) == ("aye, nay", "deepseek-flash")
-        status = await services.insight.status(GUILD)
+        status = await services.diagnostics.status(GUILD)
         assert (status.overview.plan.verdict, status.tallies["catches"]) == ("ignored", 1)
         assert (await services.preferences.undo(GUILD))[0] == "access change"
         await services.preferences.reset_access(GUILD)

@@ -1,22 +1,22 @@
 import re
 
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
+from bot.bias.dropping import SentenceFilter
 from bot.bias.entries import text_entry
 from bot.bias.matcher import Matcher
 from bot.bias.scanner import Scanner, all_hits
-from bot.bias.sieve import Sieve
-from bot.generation.opening import Opening
-from bot.ui.chat import pages
+from bot.bias.text import INNER_MARK
+from bot.vocab import english
 
 
 def matcher(*terms, value=-100):
     def match(term):
         return "pattern" if re.search(r"^/|\w\*|\* \w", term) else "word"
 
-    return Matcher(text_entry(term, value, match(term)) for term in terms)
+    return Matcher([text_entry(term, value, match(term)) for term in terms], english.ranks())
 
 
 @pytest.mark.parametrize(
@@ -50,6 +50,28 @@ def matcher(*terms, value=-100):
         ("眼中*一丝", "他眼中闪过一丝笑", "眼中闪过一丝"),
         ("/not [^.]{3,20} but/", "Fine. It is NOT *red* but blue.", "NOT *red* but"),
         ("/^it's/", "Fine. It’s so.", "It’s"),
+        ("sorry", "*sighs*Sorry, no.", "Sorry"),
+        ("sorry", "*she looks up*sorry", "sorry"),
+        ("sorry", "Sorry*sighs*", "Sorry"),
+        ("sorry", "*sighs*S**orry**", "S**orry"),
+        ("deep breath", "*nods*deep breath*nods*", "deep breath"),
+        ("/^sorry$/", "*Sorry*", "Sorry"),
+        (r"/\bsorry\b/", "It was so_sorry.", "sorry"),
+        ("sorry", "It was #sorry_not_sorry all over.", "sorry"),
+        ("butter", "a butter_fly", "butter"),
+        ("deep breath", "A [deep](https://example.com) breath.", "deep](https://example.com) breath"),
+        ("deep breath", "A deep [breath](<https://a.b/c_(d)>).", "deep [breath"),
+        ("well-worn", r"A well\-worn path.", r"well\-worn"),
+        ("deep breath", "-# a deep\n-# breath", "deep\n-# breath"),
+        ("deep breath", "> ## a deep\n> ## breath", "deep\n> ## breath"),
+        ("#", "# Title", "#"),
+        ("example", "`[a](https://example.com)`", "example"),
+        ("example", "See https://example.com", "example"),
+        ("example", "See [this](https://example.com).", None),
+        ("deep breath", "A [deep](no link) breath.", None),
+        ("deep breath", "A deep -# breath.", None),
+        ("sorry", "<:sorry_face:1234>", None),
+        ("butter", "a **butter**fly", None),
         ("hi", "this high", None),
         ("hi", "t**hi**s", None),
         ("cafe", "café", None),
@@ -100,12 +122,28 @@ def test_only_the_tail_that_could_become_a_hit_is_held(terms, text, shown):
         ("1. Sorry.\n2. Fine.", "2. Fine."),
         ("A deep\nsorry\nbreath. End.", "End."),
         ("Sorry", ""),
+        ('*She leans back. She is sorry for you.* "Well?"', '*She leans back.* "Well?"'),
+        ('*She is sorry. She leans back.* "Well?"', '*She leans back.* "Well?"'),
+        ('"Come here. Now," she says, sorry. The door shuts.', '"Come here." The door shuts.'),
+        ("“Come here. Now,” she says, sorry. It shuts.", "“Come here.” It shuts."),
+        ("'Come here. I'm sorry,' she says. It shuts.", "'Come here.' It shuts."),
+        ("Go on. ||The sorry tale is out. Tom did it.|| The end.", "Go on. ||Tom did it.|| The end."),
+        ("||Tom did it.|| Sorry. The end.", "||Tom did it.|| The end."),
+        ("See [this page. Sorry](https://a.com/a) now. Bye.", "See [this page.](https://a.com/a) Bye."),
+        ("See [sorry. This page](https://a.com/a) now.", "[This page](https://a.com/a) now."),
+        ("「走吧。快点」她说对不起。天黑了。", "「走吧。」天黑了。"),
+        ("*对不起。*天黑了。", "天黑了。"),
+        ("***Go. Sorry.*** (Well. Sorry.) End.", "***Go.*** (Well.) End."),
+        ("> Sorry. Two.\n> Three.", "> Two.\n> Three."),
+        ("- One.\n- Sorry. Two.", "- One.\n- Two."),
+        ('Sorry, f*ck, 2*3 and 5" of it. End.', "End."),
+        ("```py\nsorry\nx = 1\n```", "```py\nx = 1\n```"),
     ],
 )
-def test_the_sieve_drops_whole_sentences(text, left):
-    sieve = Sieve(matcher("sorry", "对不起", "deep breath"))
-    sieve.feed(text, final=True)
-    assert sieve.shown == left
+def test_the_filter_drops_whole_sentences(text, left):
+    dropper = SentenceFilter(matcher("sorry", "对不起", "deep breath"))
+    dropper.feed(text, final=True)
+    assert dropper.shown == left
 
 
 # A small alphabet, so that hits, near misses and tricks are all common.
@@ -153,24 +191,25 @@ def shows_a_ban(text, terms):
     return False
 
 
-def sift(terms, chunks):
-    sieve, shown = Sieve(matcher(*terms)), []
+def filtered(terms, chunks):
+    dropper, shown = SentenceFilter(matcher(*terms)), []
     for chunk in chunks:
-        sieve.feed(chunk)
-        shown.append(sieve.shown)
-    sieve.feed("", final=True)
-    return [*shown, sieve.shown]
+        dropper.feed(chunk)
+        shown.append(dropper.shown)
+    dropper.feed("", final=True)
+    return [*shown, dropper.shown]
 
 
 @given(lists, streams())
 def test_no_state_of_a_stream_shows_a_ban(terms, chunks):
-    assert not [text for text in sift(terms, chunks) if shows_a_ban(text, terms)]
+    assert not [text for text in filtered(terms, chunks) if shows_a_ban(text, terms)]
 
 
 @given(lists.filter(lambda terms: not any(term[0] == "/" for term in terms)), streams())
 def test_text_without_a_hit_arrives_unchanged(terms, chunks):
     text = "".join(chunks)
-    assert (sift(terms, chunks)[-1] == text) != shows_a_ban(text, terms)
+    assume(not INNER_MARK.search(text))  # The naive reading takes every such mark to be inside a word.
+    assert (filtered(terms, chunks)[-1] == text) != shows_a_ban(text, terms)
 
 
 wild = st.text(st.sampled_from("hiHI a*_~|.。\n\u200b\u0301\u0323ê…ʼß中文か\u3099ﬁ—"), max_size=30) | st.text(
@@ -184,31 +223,4 @@ def test_the_result_does_not_depend_on_the_cuts(terms, chunks):
     scanner = Scanner(compiled)
     first = next(filter(None, map(scanner.feed, chunks)), None) or scanner.feed("", final=True)
     assert first == Scanner(compiled).feed(text, final=True)
-    assert sift(terms, chunks)[-1] == sift(terms, [text])[-1]
-
-
-@given(streams(st.sampled_from(["<think>sorry</think> very sad", "I am very sad", " very sad"])))
-def test_reasoning_and_an_echo_never_pass(chunks):
-    opening = Opening("I am ")
-    assert "".join(map(opening.feed, chunks)) + opening.finish() == " very sad"
-
-
-@given(
-    st.lists(
-        st.sampled_from(["word ", "x" * 70, "\n", "\n\n", ". ", "```py\n", "\n```\n", "🙂", "中"]),
-        max_size=80,
-    )
-)
-def test_pages_fit_keep_fences_whole_and_lose_nothing(parts):
-    text = "".join(parts)
-    split = pages.split(text, 100)
-    assert all(0 < len(page.encode("utf-16-le")) <= 200 and page.count("```") % 2 == 0 for page in split)
-    assert re.sub(r"\s|```(py)?", "", "".join(split)) == re.sub(r"\s|```(py)?", "", text)
-
-
-def test_a_block_that_fits_is_moved_whole_and_a_longer_one_reopened():
-    block = "```py\n" + "print(1)\n" * 8 + "```"
-    assert pages.split("word " * 12 + "\n" + block, 100)[1] == block
-    assert all(
-        page.startswith("```py\nprint") for page in pages.split("```py\n" + "print(1)\n" * 30 + "```", 100)
-    )
+    assert filtered(terms, chunks)[-1] == filtered(terms, [text])[-1]

@@ -161,19 +161,35 @@ async def test_openai_models_get_whole_numbers(world):
     assert b'"logit_bias":{"7":-3}' in world.provider.requests[-1].content
 
 
-async def test_caches_refresh_when_a_missing_vocabulary_arrives(start_world, shelf, tmp_path):
+async def test_caches_refresh_when_a_missing_vocabulary_arrives(start_world, vocabulary_cache, tmp_path):
     async with start_world(tokenizer_asset_dir=tmp_path / "empty") as world:
         await world.use("openai/gpt-4")
         assert "HTTP 404" in (await world.bias("add", terms="sorry")).text
         await world.ask()
         assert "logit_bias" not in world.provider.last
-        family = world.app.library.families.all["cl100k_base"]
-        world.provider.files["cl100k_base.tiktoken"] = shelf.path(family).read_bytes()
-        world.app.library._failures.clear()  # As five minutes would.
+        family = world.app.vocabularies.families.all["cl100k_base"]
+        world.provider.files["cl100k_base.tiktoken"] = vocabulary_cache.path(family).read_bytes()
+        world.app.vocabularies._failures.clear()  # As five minutes would.
         await world.app.planner.fetch_missing()
         assert (await world.entries())[0]["tokenizations"][0]["tokenizer_key"] == "cl100k_base"
         await world.ask()
         assert "14931" in world.provider.last["logit_bias"]
+
+
+async def test_reading_a_plan_writes_nothing_when_its_vocabulary_has_just_arrived(
+    start_world, vocabulary_cache, tmp_path
+):
+    async with start_world(tokenizer_asset_dir=tmp_path / "empty") as world:
+        await world.use("openai/gpt-4")
+        await world.bias("add", terms="sorry")
+        store, before = world.app.vocabularies, await world.entries()
+        family = store.families.all["cl100k_base"]
+        world.provider.files["cl100k_base.tiktoken"] = vocabulary_cache.path(family).read_bytes()
+        await store.fetch(family)
+        await world.ask()
+        assert "14931" in world.provider.last["logit_bias"]
+        assert "sent and output-checked" in (await world.bias("list")).text
+        assert await world.entries() == before
 
 
 async def test_the_catalogue_is_refreshed_and_its_last_good_copy_kept(start_app, provider):

@@ -95,7 +95,7 @@ async def test_twenty_of_twenty_constrained_replies_are_valid(real_app, kind, va
 async def test_ignore_eos_runs_to_max_tokens(real_app, real):
     async def tokens(**sampling):
         await real_app.services.preferences.set_sampling(GUILD, sampling)
-        body = json.loads((await real_app.services.insight.request(GUILD)).body)
+        body = json.loads((await real_app.services.diagnostics.request(GUILD)).body)
         body |= {"stream": False, "messages": [{"role": "user", "content": "Hello!"}]}
         return (await complete(real["custom_base_url"], **body))["usage"]["completion_tokens"]
 

@@ -1,24 +1,14 @@
 """The output check at work on a provider's stream."""
 
 import asyncio
-import functools
 import re
-from types import SimpleNamespace
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from bot.errors import UserError
-from bot.generation.ask import Ask
-from bot.generation.steering import Steering
-from bot.generation.writer import MAX_REPLY_CHARACTERS, Reply, Writer
-from bot.ui.chat import pages
-from bot.ui.chat.live import LiveReply
-from bot.ui.chat.pacer import Pacer
+from bot.generation.reply import MAX_REPLY_CHARACTERS, Reply
 from bot.vocab import english
 from tests.scripted import PREFILLS, event, fails, raw, says
-from tests.test_output_check import lists, matcher, shows_a_ban, streams
 from tests.world import GUILD, answer, set_up
 
 
@@ -174,59 +164,6 @@ async def test_a_stream_that_never_ends_is_cut(app, provider):
     reply = await answer(app)
     assert len(reply.text) == MAX_REPLY_CHARACTERS
     assert "was cut" in reply.notes[0]
-
-
-class Screen:
-    """Stands for a channel, and keeps all that it ever showed."""
-
-    def __init__(self):
-        self.shown = []
-        self.messages = []
-
-    async def send(self, content, **_):
-        message = SimpleNamespace(guild=None, channel=self, attachments=[], to_reference=lambda **_: None)
-        message.edit = functools.partial(self._edit, message)
-        message.delete = functools.partial(self._edit, message, "")
-        self.messages.append(message)
-        await message.edit(content)
-        return message
-
-    async def _edit(self, message, content, **_):
-        message.content = content
-        self.shown.append(content)
-
-
-async def _play(terms, attempts, budget):
-    """The real writer, steering and pages; each attempt is what the next request streams."""
-    remaining, screen = iter(attempts), Screen()
-
-    async def text(_route, _ask):
-        chunks = next(remaining)
-        while chunks and not chunks[0].strip():  # As `Opening` does: a first chunk has a visible character.
-            chunks = ["".join(chunks[:2]), *chunks[2:]] if chunks[1:] else []
-        for chunk in chunks:
-            yield chunk
-            await asyncio.sleep(0)
-
-    route = SimpleNamespace(plan=SimpleNamespace(matcher=matcher(*terms)), bias_works=False, can_prefill=True)
-    live = LiveReply(Pacer(iter(range(0, 10**9, 10)).__next__), 1, 1, screen.send)
-    live.matcher, reply = route.plan.matcher, Reply(live.update)
-    try:
-        await Writer(SimpleNamespace(text=text), route, Steering(route, None), budget, reply).write(Ask([]))
-    except UserError:
-        assert not reply.text.strip()
-    await live.finish(reply.text, "")
-    return reply.text, screen.shown
-
-
-@given(lists, st.lists(streams(), min_size=3, max_size=3), st.integers(0, 2), st.integers(12, 60))
-def test_no_message_or_edit_shows_a_ban_however_it_is_cut_retried_and_split(terms, attempts, budget, limit):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(pages, "split", functools.partial(pages.split, limit=limit))
-        text, shown = asyncio.run(_play(terms, attempts, budget))
-        whole, _ = asyncio.run(_play(terms, [["".join(chunks)] for chunks in attempts], budget))
-    assert not [each for each in (text, *shown) if shows_a_ban(each, terms)]
-    assert text == whole
 
 
 async def test_a_ban_on_the_border_between_two_messages_never_shows(world):

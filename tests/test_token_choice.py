@@ -10,9 +10,9 @@ from bot.bias.entries import id_entry, text_entry
 from bot.presets import reading
 
 
-def pieces(volume, text, match="word"):
-    (entry,) = volume.lexicon.refresh([text_entry(text, -100, match)])
-    return [volume.lexicon.vocabulary.piece(int(token)) for token in entry.tokenizations[0].token_ids]
+def pieces(loaded, text, match="word"):
+    (entry,) = loaded.lexicon.refresh([text_entry(text, -100, match)])
+    return [loaded.lexicon.vocabulary.piece(int(token)) for token in entry.tokenizations[0].token_ids]
 
 
 def test_the_four_variants_come_first(o200k):
@@ -55,17 +55,17 @@ def test_exact_keeps_spaces_and_case(o200k):
     ("key", "text"),
     [("o200k_base", "<|endoftext|>"), ("gemma3", "<bos>"), ("deepseek_v3_r1", "<｜end▁of▁sentence｜>")],
 )
-def test_text_never_yields_a_special_token(volume, key, text):
-    loaded = volume(key)
+def test_text_never_yields_a_special_token(loaded, key, text):
+    loaded = loaded(key)
     entries = loaded.lexicon.refresh([text_entry(text, -100, match) for match in ("word", "tokens", "exact")])
     ids = set(map(int, bias_map.build(entries, loaded.facts)))
     assert ids
     assert not ids & loaded.lexicon.vocabulary.special
 
 
-def test_a_stale_cache_is_neither_sent_nor_kept(o200k, volume):
+def test_a_stale_cache_is_neither_sent_nor_kept(o200k, loaded):
     (entry,) = o200k.lexicon.refresh(
-        volume("cl100k_base").lexicon.refresh([text_entry("sorry", -100, "word")])
+        loaded("cl100k_base").lexicon.refresh([text_entry("sorry", -100, "word")])
     )
     other, ours = entry.tokenizations
     stale = replace(entry, tokenizations=(other, replace(ours, token_ids=("1",), version="0:old")))

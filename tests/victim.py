@@ -30,8 +30,8 @@ async def _state(app):
     return {"provider": (await app.store.config(GUILD)).setup.provider, "lists": sizes}
 
 
-async def _work(shelf):
-    async with open_app(Settings(_env_file=None), shelf) as app:
+async def _work(vocabulary_cache):
+    async with open_app(Settings(_env_file=None), vocabulary_cache) as app:
         state = await _state(app)
         print(json.dumps({"pid": os.getpid(), **state}), flush=True)
         for number in itertools.count():
@@ -47,7 +47,7 @@ async def _work(shelf):
 
 
 if __name__ == "__main__":
-    loaded = vocabularies.shelf()
+    loaded = vocabularies.cache()
     loaded.load(Families().all["deepseek_v3_r1"])  # Once: each process is forked from this one.
     for _ in sys.stdin:
         if os.fork() == 0:

@@ -13,7 +13,7 @@ from bot.app import App
 from bot.errors import UserError
 from bot.generation.admission import Asker
 from bot.generation.conversation import Turn
-from bot.generation.writer import Reply
+from bot.generation.reply import Reply
 from tests.scripted import Provider
 
 GUILD = 4242

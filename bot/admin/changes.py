@@ -33,7 +33,7 @@ def bans_common_word(entry: Entry) -> bool:
 
 def bystanders(overview: Overview, entries: Sequence[Entry]) -> list[str]:
     ids = {int(token) for entry in entries for token in bias_map.ids_of(entry, overview.plan.facts)[0]}
-    return overview.volume.lexicon.bystanders(ids, entries) if ids and overview.volume else []
+    return overview.vocabulary.lexicon.bystanders(ids, entries) if ids and overview.vocabulary else []
 
 
 def account(overview: Overview, merged: Merge) -> Change:

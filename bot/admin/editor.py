@@ -20,7 +20,6 @@ class Editor:
         self._overviews = overviews
 
     async def look(self, guild_id: int) -> Overview:
-        await self._planner.get(guild_id)  # Refreshes the caches, if their vocabulary has just arrived.
         return await self.overview(await self.store.get(guild_id))
 
     async def overview(self, server: Server) -> Overview:

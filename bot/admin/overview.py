@@ -8,11 +8,12 @@ from dataclasses import dataclass
 from bot.bias import bias_map
 from bot.bias.bias_map import Standing
 from bot.bias.entries import Entry
+from bot.compat import renamed
 from bot.generation.plans import Plan, Planner
 from bot.generation.route import Route, Router
 from bot.storage.records import Server
-from bot.vocab.library import Library
-from bot.vocab.shelf import Volume
+from bot.vocab.cache import LoadedVocabulary
+from bot.vocab.store import VocabularyStore
 
 _SHOWN_TOKENS = 6
 
@@ -35,13 +36,14 @@ class EntryView:
     has_moved: bool  # A token id that was added under another family.
 
 
+@renamed(volume="vocabulary")
 @dataclass(frozen=True)
 class Overview:
     server: Server
     plan: Plan
     route: Route | None
     sent: dict[str, float] | None  # None if no bias goes out.
-    volume: Volume | None
+    vocabulary: LoadedVocabulary | None
     vocabulary_problem: str | None
 
     def standing(self, entry: Entry) -> Standing:
@@ -64,7 +66,7 @@ class Overview:
 
     def view(self, entry: Entry) -> EntryView:
         ids, _ = bias_map.ids_of(entry, self.plan.facts)
-        vocabulary = self.volume.lexicon.vocabulary if self.volume else None
+        vocabulary = self.vocabulary.lexicon.vocabulary if self.vocabulary else None
         pieces = [vocabulary.piece(int(token)) for token in ids[:_SHOWN_TOKENS]] if vocabulary else []
         return EntryView(
             entry, self.standing(entry), self.is_checked(entry), pieces, len(ids), self.has_moved(entry)
@@ -72,19 +74,22 @@ class Overview:
 
 
 class Overviews:
-    def __init__(self, planner: Planner, router: Router, library: Library) -> None:
+    def __init__(self, planner: Planner, router: Router, vocabularies: VocabularyStore) -> None:
         self._planner = planner
         self._router = router
-        self._library = library
+        self._vocabularies = vocabularies
 
     async def of(self, server: Server) -> Overview:
         plan = await self._planner.of(server)
+        if plan.is_unsaved:
+            server = await self._planner.refreshed(server)
         route = self._router.find(plan)
         sent = await asyncio.to_thread(plan.bias_map) if route and not route.bias_obstacle() else None
-        volume = await self._library.at_hand(plan.family)
+        loaded = await self._vocabularies.at_hand(plan.family)
         problem = None
-        if plan.family and volume is None:
+        if plan.family and loaded is None:
             problem = (
-                self._library.failure(plan.family) or f"The vocabulary `{plan.family.key}` is not here yet."
+                self._vocabularies.failure(plan.family)
+                or f"The vocabulary `{plan.family.key}` is not here yet."
             )
-        return Overview(server, plan, route, sent, volume, problem)
+        return Overview(server, plan, route, sent, loaded, problem)

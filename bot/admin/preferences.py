@@ -66,7 +66,7 @@ class Preferences:
             overview = await self._editor.look(guild_id)
             constraint = await asyncio.to_thread(compile_output, output, overview.plan.matcher)
             if output.kind == "grammar":
-                constraint.form_on(self._router.require(overview.plan))
+                constraint.form_on(self._router.require(overview.plan).target)
         return await self._change(guild_id, "output change", lambda config: replace(config, output=output))
 
     async def prompt(self, guild_id: int) -> str:

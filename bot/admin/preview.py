@@ -5,8 +5,6 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import msgspec
-
 from bot.admin.editor import Editor
 from bot.admin.overview import Overview
 from bot.bias import logits
@@ -14,28 +12,15 @@ from bot.bias.entries import BAN
 from bot.bias.lexicon import Vocabulary
 from bot.errors import UserError
 from bot.generation.conversation import Turn, as_messages
+from bot.generation.endpoints import Endpoints
 from bot.generation.route import Route, Router
-from bot.generation.sender import Sender
 from bot.providers.checks import thinking_off
 from bot.providers.client import Client
 from bot.providers.failures import ProviderError
 from bot.providers.request import chat_body, logprob_fields
+from bot.providers.wire import TopToken, top_tokens
 
 _LEAST_REST = 1e-9
-
-
-class _Top(msgspec.Struct):
-    token: str
-    logprob: float | None
-    id: int | None = None  # llama.cpp gives it.
-
-
-class _Position(msgspec.Struct):
-    top_logprobs: list[_Top]
-
-
-class _Logprobs(msgspec.Struct):
-    content: list[_Position]
 
 
 @dataclass(frozen=True)
@@ -59,10 +44,10 @@ class Preview:
 
 
 class Previews:
-    def __init__(self, editor: Editor, router: Router, sender: Sender, client: Client) -> None:
+    def __init__(self, editor: Editor, router: Router, endpoints: Endpoints, client: Client) -> None:
         self._editor = editor
         self._router = router
-        self._sender = sender
+        self._endpoints = endpoints
         self._client = client
 
     async def preview(self, guild_id: int, prompt: str) -> Preview:
@@ -71,21 +56,21 @@ class Previews:
         top = await self._top_tokens(route, prompt)
         return Preview(overview, await asyncio.to_thread(_candidates, overview, route, top, prompt))
 
-    async def _top_tokens(self, route: Route, prompt: str) -> list[_Top]:
+    async def _top_tokens(self, route: Route, prompt: str) -> list[TopToken]:
         no_logprobs = UserError(
             f"{route.profile.label} gives no logprobs for this model, so there is nothing to preview. "
             "`/config logit-bias test` shows which tokens of a text are biased."
         )
         if not (route.profile.top_logprobs and route.takes("top_logprobs")):
             raise no_logprobs
-        endpoint = self._sender.endpoint(route)
+        endpoint = self._endpoints.of(route)
         fields = {"max_tokens": 1, **logprob_fields(route.profile), **thinking_off(endpoint, route.card)}
         messages = as_messages(route.plan.config.prompt, [Turn("you", prompt)])
         body = chat_body(route.profile, route.card.id, messages, fields, stream=False)
         try:
             answers = [delta.logprobs async for delta in self._client.chat(endpoint, body) if delta.logprobs]
-            top = msgspec.convert(answers[0], _Logprobs).content[0].top_logprobs
-        except (IndexError, msgspec.ValidationError):
+            top = top_tokens(answers[0])[0]
+        except IndexError:
             raise no_logprobs from None
         except ProviderError as error:
             raise no_logprobs if "logprobs" in error.detail else error from None
@@ -94,15 +79,15 @@ class Previews:
         return top
 
 
-def _token_id(token: _Top, vocabulary: Vocabulary | None) -> int | None:
+def _token_id(token: TopToken, vocabulary: Vocabulary | None) -> int | None:
     if token.id is not None or vocabulary is None:
         return token.id
     ids = vocabulary.encode(token.token)
     return ids[0] if len(ids) == 1 else None
 
 
-def _candidates(overview: Overview, route: Route, top: Sequence[_Top], prompt: str) -> list[Candidate]:
-    vocabulary = overview.volume.lexicon.vocabulary if overview.volume else None
+def _candidates(overview: Overview, route: Route, top: Sequence[TopToken], prompt: str) -> list[Candidate]:
+    vocabulary = overview.vocabulary.lexicon.vocabulary if overview.vocabulary else None
     rows: list[tuple[str | None, int | None, float]] = [
         (token.token, _token_id(token, vocabulary), min(token.logprob, 0))
         for token in top

@@ -7,8 +7,8 @@ from bot.admin.editor import Editor
 from bot.admin.overview import Overview
 from bot.bias.lexicon import Vocabulary
 from bot.errors import UserError
+from bot.generation.endpoints import Endpoints
 from bot.generation.route import Router
-from bot.generation.sender import Sender
 from bot.providers import checks
 from bot.providers.client import Client
 
@@ -34,10 +34,10 @@ def _known_token(vocabulary: Vocabulary | None) -> tuple[int, str | None]:
 
 
 class Probing:
-    def __init__(self, editor: Editor, router: Router, sender: Sender, client: Client) -> None:
+    def __init__(self, editor: Editor, router: Router, endpoints: Endpoints, client: Client) -> None:
         self._editor = editor
         self._router = router
-        self._sender = sender
+        self._endpoints = endpoints
         self._client = client
 
     async def probe(self, guild_id: int, revision: int | None = None) -> Probe:
@@ -50,11 +50,11 @@ class Probing:
                 f"{route.profile.label} is never sent a bias, so there is nothing to probe. "
                 "Bans hold there through the output check."
             )
-        vocabulary = overview.volume.lexicon.vocabulary if overview.volume else None
+        vocabulary = overview.vocabulary.lexicon.vocabulary if overview.vocabulary else None
         token, word = await asyncio.to_thread(_known_token, vocabulary)
         size = vocabulary.size if vocabulary else None
         verdict, said = await checks.probe(
-            self._client, self._sender.endpoint(route), route.card, token, word, size
+            self._client, self._endpoints.of(route), route.card, token, word, size
         )
         async with self._editor.edit(guild_id) as edit:
             await edit.set_probe(overview.server.config.setup.probe_key, verdict)

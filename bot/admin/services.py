@@ -2,18 +2,20 @@
 
 from dataclasses import dataclass
 
+from bot.admin.diagnostics import Diagnostics
 from bot.admin.files import Files
-from bot.admin.insight import Insight
 from bot.admin.lists import Lists
 from bot.admin.models import Models
 from bot.admin.preferences import Preferences
 from bot.admin.preview import Previews
 from bot.admin.probing import Probing
 from bot.admin.switching import Switching
+from bot.compat import renamed
 from bot.generation.chat import Chat
 from bot.storage.retention import Retention
 
 
+@renamed(insight="diagnostics")
 @dataclass(frozen=True)
 class Services:
     chat: Chat
@@ -23,6 +25,6 @@ class Services:
     models: Models
     probing: Probing
     preferences: Preferences
-    insight: Insight
+    diagnostics: Diagnostics
     previews: Previews
     retention: Retention

@@ -12,8 +12,8 @@ from bot.bias.text import has_letters, normalise
 
 RULE_VERSION = "1"  # Raise it when a rule below gives other ids: every cache is then made anew.
 MIN_PIECE_LETTERS = 4
-_EVERYDAY_WORDS = 300  # A detour never bans one of these merely because a word begins with it.
-_KEYSTONES = 250  # Half of the smallest cap, so that the list's own ids keep their place.
+_EVERYDAY_WORDS = 300  # A repair never bans one of these merely because a word begins with it.
+_RAREST_WORDS = 250  # Half of the smallest cap, so that the list's own ids keep their place.
 
 _WRAPPED_WORD = regex.compile(r"([\s\p{P}\p{S}]*+)([\p{L}\p{M}\p{N}]++)([\s\p{P}\p{S}]*+)")
 _CONTRACTIONS = frozenset({"s", "t", "d", "m", "re", "ve", "ll"})
@@ -143,7 +143,9 @@ class Lexicon:
             if word not in meant and any(token in ids for token in tokens)
         ]
 
-    def detour(self, spoken: str, banned: Mapping[str, float], ranks: Mapping[str, int]) -> list[int]:
+    def tokens_to_avoid(
+        self, spoken: str, banned: Mapping[str, float], ranks: Mapping[str, int]
+    ) -> list[int]:
         """Tokens to ban for one reply, so that the model does not write `spoken` again.
 
         They are the ways to begin its rarest word: a ban on `a` or `the` would spoil the rest.
@@ -160,15 +162,19 @@ class Lexicon:
             and (piece == word.strip().lower() or not _is_everyday(piece, ranks))
         ]
 
-    def keystones(
+    def rarest_word_tokens(
         self, phrases: Iterable[Sequence[str]], banned: Mapping[str, float], ranks: Mapping[str, int]
     ) -> list[int]:
         """Tokens to ban for one reply, so that as many `phrases` as can be lack their rarest word."""
         rarest = Counter(_rarest(filter(str.isalpha, words), ranks) for words in phrases)
         unusual = [word for word, _ in rarest.most_common() if word and not _is_everyday(word, ranks)]
         return [
-            token for word in unusual[:_KEYSTONES] for token in self.detour(f" {word}", banned, ranks)[:1]
+            token
+            for word in unusual[:_RAREST_WORDS]
+            for token in self.tokens_to_avoid(f" {word}", banned, ranks)[:1]
         ]
+
+    detour, keystones = tokens_to_avoid, rarest_word_tokens  # The first release's names.
 
     def _beginnings(self, word: str) -> Iterator[int]:
         for length in range(len(word) - len(word.lstrip()) + 3, len(word)):

@@ -1,7 +1,7 @@
 """A list's checked entries, compiled once per revision for the output check."""
 
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from typing import Any
 
 import re2
@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from bot.bias import patterns
 from bot.bias.entries import Entry
-from bot.bias.text import is_markup, key, readable
+from bot.bias.text import has_letters, is_markup, key, readable
 
 _WILDCARD_MEMORY = 64 << 20
 
@@ -60,11 +60,17 @@ class Wildcards:
     def find(self, text: str) -> Iterator[Found]:
         for index in self._all.Match(text) or ():
             rule, compiled = self._each[index]
-            yield rule, *compiled.search(text).span()
+            position = 0
+            while found := compiled.search(text, position):
+                yield rule, *found.span()
+                position = found.end() - 1  # Two hits in a row share a separator.
 
 
 class Matcher:
-    def __init__(self, entries: Iterable[Entry]) -> None:
+    """`known_words` tells emphasis inside a word from emphasis between two."""
+
+    def __init__(self, entries: Iterable[Entry], known_words: Container[str] = ()) -> None:
+        self.known_words = known_words
         words: dict[str, Rule] = {}
         markup: dict[str, Rule] = {}
         wildcards: dict[str, Rule] = {}
@@ -82,6 +88,8 @@ class Matcher:
                 group, term = wildcards, entry.text
             if rule.is_ban or term not in group:
                 group[term] = rule
+            if group is words and _may_be_hidden(entry.text):
+                markup[entry.text] = group[term]
         self.words = Terms(words) if words else None
         self.markup = Terms(markup) if markup else None
         self.wildcards = Wildcards(wildcards) if wildcards else None
@@ -93,3 +101,8 @@ class Matcher:
         for term in self.words.terms if self.words else ():
             if " " in term:
                 yield readable(term).split()
+
+
+def _may_be_hidden(term: str) -> bool:
+    """A ban on `#` is about headings too, although the reader does not see that sign there."""
+    return not has_letters(term) and any(character in "#[]\\" for character in term)

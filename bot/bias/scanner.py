@@ -1,11 +1,13 @@
-"""The output check on a stream: which part is safe to show, and where the first hit is."""
+"""The output check on a stream: which part is safe to show, and where the hits are."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from itertools import accumulate
 from typing import NamedTuple
 
+from bot.bias.markdown import Checkpoint, View
 from bot.bias.matcher import Matcher, Rule, Terms
-from bot.bias.text import SENTENCE_END, SEPARATOR, UNIT, fold, readable, stem
+from bot.bias.text import INNER_MARK, SEPARATOR, UNIT, fold, readable, readings, stem
 
 
 class Hit(NamedTuple):
@@ -28,39 +30,72 @@ class Scanner:
     def __init__(self, matcher: Matcher, *, bans_only: bool = False) -> None:
         self._matcher = matcher
         self._bans_only = bans_only
-        self.text = ""
+        self.view = View()
         self.safe = 0
+        self.mild_from = 0  # A milder entry's hit that begins before this is let through.
         self._unit = 0  # Where the units that may still be part of a hit begin.
-        self._symbol = 0  # The same for markup terms, which are matched as written.
-        self._sentences = [0]
+        self._symbol = 0  # The same for markup terms, which are matched as written,
+        self._sentence = 0  # and for regexes.
+        self._history: list[tuple[Checkpoint, int, int, int, int]] = []
+
+    @property
+    def text(self) -> str:
+        return self.view.written
 
     def feed(self, chunk: str, *, final: bool = False) -> Hit | None:
         hits = self.feed_for_all(chunk, final=final)
         return min(hits) if hits else None
 
     def feed_for_all(self, chunk: str, *, final: bool = False) -> list[Hit]:
-        self.text += chunk
-        matcher = self._matcher
+        view, matcher = self.view, self._matcher
+        self._history.append((view.checkpoint(), self.safe, self._unit, self._symbol, self._sentence))
+        view.feed(chunk, final=final)
         hits: list[Hit] = []
-        safe = len(self.text)
+        safe = end = len(view.seen) if matcher.size else len(view.written)
         if matcher.words or matcher.wildcards:
-            safe = self._scan_units(hits, final)
+            safe, end = self._scan_words(hits, final)
         if matcher.markup:
-            safe = min(safe, self._scan_markup(matcher.markup, hits))
+            safe = min(safe, self._scan_markup(matcher.markup, end, hits))
         if matcher.regexes:
             self._scan_sentences(hits, final)
-            safe = next(start for start in reversed(self._sentences) if start <= safe)
-        if hits and self._bans_only:
-            hits = [hit for hit in hits if not hit.is_mild]
+            safe = view.sentence_start(safe)
+        if hits:
+            hits = [h for h in hits if not (h.is_mild and (self._bans_only or h.start < self.mild_from))]
         if not hits:
-            self.safe = len(self.text) if final else safe
+            self.safe = len(view.written) if final else max(safe, self.safe)
         return hits
 
-    def _scan_units(self, hits: list[Hit], final: bool) -> int:
-        text, words, wildcards = self.text, self._matcher.words, self._matcher.wildcards
-        units = list(UNIT.finditer(text, self._unit))
+    def rewind(self, position: int) -> None:
+        """Take back whole feeds, until `text` is no longer than `position` and is not final."""
+        index = max(0, bisect_right(self._history, position, key=lambda state: state[0].written) - 1)
+        if self._history:
+            checkpoint, self.safe, self._unit, self._symbol, self._sentence = self._history[index]
+            self.view.restore(checkpoint)
+            del self._history[index:]
+
+    def _scan_words(self, hits: list[Hit], final: bool) -> tuple[int, int]:
+        """Returns how far the text is safe, and how far it was read."""
+        base = self._unit
+        window = self.view.seen[base:]
+        if not INNER_MARK.search(window):
+            held, self._unit = self._scan_units(window, base, hits, final)
+            return held, base + len(window)
+        starts = [unit.start() for unit in UNIT.finditer(window)]
+        if not final and (mark := INNER_MARK.search(window, starts[-1])):
+            window = window[: mark.start()]  # Only the whole word tells whether it is one word or two.
+        others = readings(window, self._matcher.known_words)
+        held, unit = map(
+            min, zip(*[self._scan_units(text, base, hits, final) for text in others], strict=True)
+        )
+        self._unit = base + starts[max(0, bisect_right(starts, unit - base) - 1)]
+        return held, base + len(window)
+
+    def _scan_units(self, text: str, base: int, hits: list[Hit], final: bool) -> tuple[int, int]:
+        """`text` begins at `base`. Returns how far it is safe, and where the next scan has to begin."""
+        words, wildcards, end = self._matcher.words, self._matcher.wildcards, base + len(text)
+        units = list(UNIT.finditer(text))
         if not units:
-            return len(text)
+            return end, base
         folded = [fold(unit[0]) for unit in units]
         # The last unit may still grow, so it completes no hit before the stream ends.
         closed = SEPARATOR.join(("", *(folded if final else folded[:-1]), ""))
@@ -69,12 +104,12 @@ class Scanner:
             found.extend(wildcards.find(closed))
         if found:
             owner = [index for index, form in enumerate(folded) for _ in range(len(form) + 1)]
-            for rule, start, end in found:
-                last = owner[end - 2]
-                certain_at = units[last + 1].start() if last + 1 < len(units) else len(text)
-                hits.append(_hit(rule, certain_at + 1, units[owner[start]].start(), units[last].end()))
+            for rule, start, stop in found:
+                first, last = owner[start], owner[stop - 2]
+                certain_at = base + units[last + 1].start() if last + 1 < len(units) else end
+                hits.append(_hit(rule, certain_at + 1, base + units[first].start(), base + units[last].end()))
         if final:
-            return len(text)
+            return end, end
 
         held = len(units) - (SEPARATOR in folded[-1])
         if words:
@@ -89,52 +124,64 @@ class Scanner:
         if wildcards:
             held = max(0, min(held, len(units) - wildcards.longest))
         if held == len(units):
-            self._unit = units[-1].start()
-            return len(text)
-        self._unit = units[held].start()
-        return self._unit
+            return end, base + units[-1].start()
+        return base + units[held].start(), base + units[held].start()
 
-    def _scan_markup(self, markup: Terms, hits: list[Hit]) -> int:
-        text, base = self.text, self._symbol
-        for rule, start, end in markup.find(text[base:]):
-            hits.append(_hit(rule, base + end, base + start, base + end))
-        starts = range(max(base, len(text) - markup.longest), len(text))
-        self._symbol = next((start for start in starts if markup.could_begin(text[start:])), len(text))
+    def _scan_markup(self, markup: Terms, end: int, hits: list[Hit]) -> int:
+        text, base = self.view.written, self._symbol
+        for rule, start, stop in markup.find(text[base:end]):
+            hits.append(_hit(rule, base + stop, base + start, base + stop))
+        starts = range(max(base, end - markup.longest), end)
+        self._symbol = next(
+            (start for start in starts if markup.could_begin(text[start:end])), max(base, end)
+        )
         return self._symbol
 
     def _scan_sentences(self, hits: list[Hit], final: bool) -> None:
-        ends = [end.end() for end in SENTENCE_END.finditer(self.text, self._sentences[-1])]
+        starts = self.view.sentences()
+        ends = starts[bisect_right(starts, self._sentence) :]
         for end in [*ends, len(self.text)] if final else ends:
-            start = self._sentences[-1]
-            for rule, first, last in self._regex_hits(self.text[start:end]):
-                hits.append(_hit(rule, end + 1, start + first, start + last))
-            self._sentences.append(end)
+            hits += {_hit(rule, end + 1, *place) for rule, *place in self._regex_hits(self._sentence, end)}
+            self._sentence = end
 
-    def _regex_hits(self, sentence: str) -> Iterator[tuple[Rule, int, int]]:
+    def _regex_hits(self, start: int, end: int) -> Iterator[tuple[Rule, int, int]]:
         """A regex is tried on the folded sentence, and as written too, so that it can name `*` or `”`."""
-        margin = len(sentence) - len(sentence.lstrip())
-        written = sentence.strip()
-        units = list(UNIT.finditer(written))
-        forms = [readable(fold(unit[0])) for unit in units]
-        folded = "".join(forms)
+        written = self.text[start:end]
+        start, written = end - len(written.lstrip()), written.strip()
+        views = []
+        for text in readings(self.view.seen[start : start + len(written)], self._matcher.known_words):
+            units = list(UNIT.finditer(text))
+            forms = [readable(fold(unit[0])) for unit in units]
+            views.append((units, "".join(forms), list(accumulate(map(len, forms)))))
         for rule, compiled in self._matcher.regexes:
-            if (found := compiled.search(written)) and found.end() > found.start():
-                yield rule, margin + found.start(), margin + found.end()
-            elif (found := compiled.search(folded)) and found.end() > found.start():
-                ends = list(accumulate(map(len, forms)))
-                first = sum(end <= found.start() for end in ends)
-                last = sum(end < found.end() for end in ends)
-                yield rule, margin + units[first].start(), margin + units[last].end()
+            places = [found.span() for found in compiled.finditer(written) if found[0]]
+            for units, folded, ends in () if places else views:
+                places += [
+                    (
+                        units[bisect_right(ends, found.start())].start(),
+                        units[bisect_left(ends, found.end())].end(),
+                    )
+                    for found in compiled.finditer(folded)
+                    if found[0]
+                ]
+            for first, last in places:
+                yield rule, start + first, start + last
 
 
 def all_hits(matcher: Matcher, text: str, *, bans_only: bool = False) -> list[Hit]:
-    """The hits in a finished text, in reading order. A pattern counts at least once."""
+    """The hits in a finished text, in reading order."""
     hits = Scanner(matcher, bans_only=bans_only).feed_for_all(text, final=True)
-    return sorted(hits, key=lambda hit: hit.start)
+    return sorted(dict.fromkeys(hits), key=lambda hit: hit.start)
 
 
 def scrub(matcher: Matcher, text: str) -> str:
     """The text with every ban cut out, including any that a cut brings together."""
     while hits := all_hits(matcher, text, bans_only=True):
-        text = text[: hits[0].start] + text[hits[0].end :]
+        view, parts, position = View.of(text), [], 0
+        for hit in hits:
+            if hit.start >= position:
+                marks = "".join(view.marks_across(hit.start, hit.end))
+                parts += [text[position : hit.start], marks if len(marks) < hit.end - hit.start else ""]
+                position = hit.end
+        text = "".join(parts) + text[position:]
     return text

@@ -2,10 +2,11 @@
 
 A unit is a word, a run of white space, or one other character. Each character of a script that has
 no spaces is a unit of its own, so a term in such a script matches anywhere. Markdown emphasis and
-invisible characters belong to no unit, and do not end a word.
+invisible characters belong to no unit, and do not end a word; `readings` tries where they might.
 """
 
 import unicodedata
+from collections.abc import Container, Iterator
 from functools import lru_cache
 
 import regex
@@ -28,14 +29,19 @@ UNIT = regex.compile(
 )
 # A sentence keeps the white space after it, so its end is known at the next one's first character.
 SENTENCE_END = regex.compile(
-    r"""(?:[.!?…](?<!(?:\b(?:Mrs?|Ms|Dr|St|vs|e\.g|i\.e)|(?:^|\n)\d{1,3})\.)[.!?…"'”’»)\]*_~]*+\s"""
+    r"""(?:[.!?…](?<!(?:\b(?:Mrs?|Ms|Dr|St|vs|e\.g|i\.e)|(?:^|\n)\d{1,3})\.)[.!?…"'”’“»«)\]*_~|`\x00]*+\s"""
     r"""|[。！？][。！？」』”’）]*+|\n)\s*+(?=\S)"""
+)
+# Marks with letters on both sides.
+INNER_MARK = regex.compile(
+    rf"(?V1)(?<={_LETTER}[{_INVISIBLE}]*)(?:[*_`]|~~|\|\|){_INSIDE_WORD}*+(?={_LETTER})"
 )
 _ANY_SKIPPED = regex.compile(f"[{_SKIPPED}]")
 _ANY_UNSPACED = regex.compile(f"[{_UNSPACED}]")
 _LAST_MARKS = regex.compile(r"(?r)\p{M}+\Z")
 _QUOTES = str.maketrans("‘’‚‛ʼ“”„‟‐", "'''''\"\"\"\"-")
 _LONGEST_CACHED = 32
+_MIXED_MARKS = 3  # For this many marks in a word, every choice of boundaries is tried.
 
 
 def fold(unit: str) -> str:
@@ -52,6 +58,38 @@ def _fold(unit: str) -> str:
     plain = unicodedata.normalize("NFKD", _ANY_SKIPPED.sub("", unit))
     plain = unicodedata.normalize("NFKD", plain.casefold()).translate(_QUOTES)
     return SEPARATOR.join(UNIT.findall(plain)) or plain
+
+
+def readings(text: str, known_words: Container[str] = ()) -> Iterator[str]:
+    """The text, and then its like with spaces for the marks that may stand between two words."""
+    yield text
+    if not INNER_MARK.search(text):
+        return
+    words = [_boundaries(unit, known_words) for unit in UNIT.finditer(text)]
+    for choice in range(1, 1 << min(max(map(len, words)), _MIXED_MARKS)):
+        characters = list(text)
+        for boundaries in words:
+            for number, (start, end) in enumerate(boundaries):
+                if choice >> number % _MIXED_MARKS & 1:
+                    characters[start:end] = " " * (end - start)
+        yield "".join(characters)
+
+
+def _boundaries(unit: regex.Match[str], known_words: Container[str]) -> list[tuple[int, int]]:
+    """`*sighs*Sorry` and `so_sorry` are two words. `t**hi**s` and `**butter**fly` are one."""
+    word, offset = unit[0], unit.start()
+    marks = list(INNER_MARK.finditer(word))
+    is_one_word = bool(marks) and (
+        readable(fold(word)) in known_words
+        or (len(marks) == 2 and marks[0][0] == marks[1][0] and marks[1].start() - marks[0].end() <= 2)
+    )
+    return [
+        (offset + mark.start(), offset + mark.end())
+        for mark in marks
+        if not is_one_word
+        or mark[0].strip("\0") == "_"
+        or (word[mark.start() - 1].islower() and word[mark.end()].isupper())
+    ]
 
 
 def stem(folded: str) -> str:

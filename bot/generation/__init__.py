@@ -1,1 +1,1 @@
-"""From a conversation to checked text: request, output check, retry."""
+"""A server's side of a reply: who may ask, its plan, its conversation, and what is counted."""

@@ -1,22 +1,26 @@
 """The service that answers a conversation."""
 
 import asyncio
-from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager
+from collections import Counter
+from collections.abc import AsyncGenerator, AsyncIterator, Sequence
+from contextlib import aclosing, asynccontextmanager
+from dataclasses import replace
+from functools import partial
 
+from bot.bias.lexicon import Lexicon
+from bot.engine import Engine, Refusal, Repair, Request, Retry, Spent, Text
+from bot.engine.repair.drop import Drop
 from bot.generation import conversation
 from bot.generation.admission import Admission, Asker
-from bot.generation.ask import Ask
 from bot.generation.constraints import compile_output
 from bot.generation.conversation import Turn
+from bot.generation.endpoints import Endpoints
 from bot.generation.plans import Planner
+from bot.generation.reply import ChatEvent, Note, Reply
 from bot.generation.route import LastReply, Route, Router
-from bot.generation.sender import Sender
-from bot.generation.steering import Steering
-from bot.generation.writer import Reply, Writer
 from bot.providers.failures import ProviderError
 from bot.storage.tallies import Tallies
-from bot.vocab.library import Library
+from bot.vocab.store import VocabularyStore
 
 
 def history_budget(route: Route) -> int:
@@ -26,12 +30,12 @@ def history_budget(route: Route) -> int:
     return conversation.history_budget(context, config.prompt, limit if isinstance(limit, int) else None)
 
 
-async def first_ask(route: Route, turns: Sequence[Turn]) -> Ask:
+async def request_for(route: Route, turns: Sequence[Turn]) -> Request:
     config = route.plan.config
     constraint = None
     if config.output:
         constraint = await asyncio.to_thread(compile_output, config.output, route.plan.matcher)
-    return Ask(conversation.as_messages(config.prompt, turns), constraint=constraint)
+    return Request(conversation.as_messages(config.prompt, turns), config.setup.sampling, constraint)
 
 
 class Chat:
@@ -39,17 +43,17 @@ class Chat:
         self,
         planner: Planner,
         router: Router,
-        sender: Sender,
-        library: Library,
+        endpoints: Endpoints,
+        engine: Engine,
+        vocabularies: VocabularyStore,
         tallies: Tallies,
-        budget: int,
     ) -> None:
         self._planner = planner
         self._router = router
-        self._sender = sender
-        self._library = library
+        self._endpoints = endpoints
+        self._engine = engine
+        self._vocabularies = vocabularies
         self._tallies = tallies
-        self._budget = budget
         self._admission = Admission()
 
     @asynccontextmanager
@@ -59,19 +63,45 @@ class Chat:
         with self._admission.admit(asker, plan.config.access):
             yield self._router.require(plan)
 
-    async def answer(self, route: Route, turns: Sequence[Turn], reply: Reply) -> None:
-        """Writes into `reply`, which keeps its text if this fails or is cancelled."""
-        guild_id, failure = route.plan.guild_id, ""
+    async def stream(self, route: Route, turns: Sequence[Turn]) -> AsyncGenerator[ChatEvent, None]:
+        """The engine's events for this server, which are counted and remembered on the way."""
         turns, note = conversation.fit(turns, history_budget(route))
         if note:
-            reply.notes.append(note)
-        writer = Writer(self._sender, route, Steering(route, self._library), self._budget, reply)
+            yield Note(note)
+        last, totals, by_entry = LastReply(), Counter(replies=1), Counter[str]()
         try:
-            await writer.write(await first_ask(route, turns))
+            request, endpoint = await request_for(route, turns), self._endpoints.of(route)
+            rules = replace(route.plan.rules, lexicon=partial(self._lexicon, route))
+            target = replace(route.target, base_url=endpoint.base_url, key=endpoint.key)
+            async with aclosing(self._engine.reply(rules, target, request)) as events:
+                async for event in events:
+                    match event:
+                        case Text(text) if request.constraint:
+                            event = Text(request.constraint.display(text))
+                        case Refusal(fields):
+                            self._router.remember_refusals(route, fields)
+                        case Retry(temporary_ids):
+                            last.temporary_ids = temporary_ids
+                        case Repair(step, entry_ids):
+                            totals.update(catches=len(entry_ids), dropped=step == Drop.name)
+                            by_entry.update(entry_ids)
+                        case Spent(step=step):
+                            totals.update(retries=step is not None)
+                    yield event
         except ProviderError as error:
-            failure = error.detail or str(error)
+            last.failure, totals["failures"] = error.detail or str(error), 1
             raise
         finally:
-            self._router.last_replies[guild_id] = LastReply(reply.temporary_ids, failure)
-            totals = {"catches": reply.caught.total(), "retries": reply.retries, "dropped": reply.dropped}
-            self._tallies.add(guild_id, {"replies": 1, "failures": bool(failure), **totals}, reply.caught)
+            self._router.last_replies[route.plan.guild_id] = last
+            self._tallies.add(route.plan.guild_id, totals, by_entry)
+
+    async def answer(self, route: Route, turns: Sequence[Turn], reply: Reply) -> None:
+        """The first release's form of `stream`: it applies each event to `reply`."""
+        reply.is_constrained = route.plan.config.output is not None
+        async with aclosing(self.stream(route, turns)) as events:
+            async for event in events:
+                reply.apply(event)
+
+    async def _lexicon(self, route: Route) -> Lexicon | None:
+        loaded = await self._vocabularies.at_hand(route.plan.family)
+        return loaded.lexicon if loaded else None

@@ -2,17 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
-from bot.providers.request import Message
+from bot.providers.request import BYTES_PER_TOKEN, IMAGE_TOKENS, Message
+from bot.providers.request import estimate_tokens as estimate_tokens
+from bot.providers.request import with_note as with_note
 
 DEFAULT_PROMPT = "You are a friendly assistant in a Discord chat."
 MAX_CONTEXT_TOKENS = 32_000  # Even where the model has more: each turn of a long chain is paid for again.
 _SPEAKERS_NOTE = "Several people are talking. Each of their messages begins with the speaker's name."
 _REPLY_TOKENS = 1024
-_IMAGE_TOKENS = 1000
 _TURN_TOKENS = 12
-_BYTES_PER_TOKEN = 4
 _ESTIMATE_MARGIN = 0.75
 
 
@@ -24,12 +23,7 @@ class Turn:
 
     @property
     def tokens(self) -> int:
-        return _TURN_TOKENS + estimate_tokens(self.text) + _IMAGE_TOKENS * len(self.images)
-
-
-def estimate_tokens(text: str) -> int:
-    """By size, so that it needs no vocabulary and takes no time."""
-    return len(text.encode(errors="replace")) // _BYTES_PER_TOKEN
+        return _TURN_TOKENS + estimate_tokens(self.text) + IMAGE_TOKENS * len(self.images)
 
 
 def history_budget(context: int, prompt: str, max_tokens: int | None) -> int:
@@ -41,7 +35,7 @@ def fit(turns: Sequence[Turn], budget: int) -> tuple[list[Turn], str | None]:
     """The newest turns that fit, and a note if something was left out."""
     newest = turns[-1]
     if newest.tokens > budget:
-        room = max(100, budget - replace(newest, text="").tokens) * _BYTES_PER_TOKEN
+        room = max(100, budget - replace(newest, text="").tokens) * BYTES_PER_TOKEN
         text = newest.text.encode(errors="replace")[:room].decode(errors="ignore")
         return [
             replace(newest, text=text)
@@ -75,14 +69,3 @@ def _message(run: Sequence[Turn]) -> Message:
     images = [{"type": "image_url", "image_url": {"url": url}} for turn in run for url in turn.images]
     content = [{"type": "text", "text": text}, *images] if images else text
     return {"role": "assistant" if run[0].speaker is None else "user", "content": content}
-
-
-def with_note(messages: Sequence[Message], note: str) -> Sequence[Message]:
-    """The note goes last, so that the provider's cache of all before it stays good."""
-    if not note:
-        return messages
-    content: Any = messages[-1]["content"]
-    content = (
-        f"{content}\n\n{note}" if isinstance(content, str) else [*content, {"type": "text", "text": note}]
-    )
-    return [*messages[:-1], {**messages[-1], "content": content}]

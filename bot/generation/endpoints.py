@@ -1,6 +1,7 @@
 """Which address and key a server may use for a provider. It is decided anew for every request."""
 
 from bot.errors import UserError
+from bot.generation.route import Route
 from bot.providers.client import Endpoint
 from bot.providers.profiles import Profile
 from bot.settings import Settings
@@ -16,6 +17,9 @@ class Endpoints:
     def __init__(self, settings: Settings, vault: Vault) -> None:
         self._settings = settings
         self._vault = vault
+
+    def of(self, route: Route) -> Endpoint:
+        return self.resolve(route.plan.guild_id, route.profile, route.plan.credential)
 
     def resolve(self, guild_id: int, profile: Profile, credential: Credential) -> Endpoint:
         base_url = self._settings.base_url(profile.key)

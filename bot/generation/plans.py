@@ -1,24 +1,23 @@
 """A server's settings and list, compiled so that a reply reads no database and tokenizes no entry."""
 
 import asyncio
+import dataclasses
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 
-import msgspec
 from msgspec.structs import replace
 
 from bot.bias import bias_map
 from bot.bias.entries import Entry
 from bot.bias.lexicon import RULE_VERSION
 from bot.bias.matcher import Matcher
+from bot.engine import Rules
 from bot.providers.profiles import Profile, profile_for
 from bot.storage.cache import StampedCache
-from bot.storage.database import DatabaseError
 from bot.storage.records import Config, Credential, Server, Setup
 from bot.storage.servers import ServerStore
 from bot.vocab.families import Families, Family
-from bot.vocab.library import Library
+from bot.vocab.store import VocabularyStore
 
 CACHED_TERMS = 200_000  # About 80 MB of plans.
 _PLAN_WEIGHT = 20  # What a plan with an empty list counts as, in terms,
@@ -41,14 +40,19 @@ class Plan:
     matcher: Matcher
     unchecked_bans: int  # `exact` ones and token ids, which hold only where the bias does.
     is_stale: bool  # Some entries wait for the family's vocabulary.
+    is_unsaved: bool = False  # Its ids were made for it; the stored list lacks them so far.
 
     @property
     def weight(self) -> int:
         terms = self.matcher.size + _PATTERN_WEIGHT * self.matcher.pattern_count
         return _PLAN_WEIGHT + terms + len(self.bias) // _BYTES_PER_TERM
 
+    @property
+    def rules(self) -> Rules:
+        return Rules(self.matcher, self.bias, self.facts.end_ids if self.facts else ())
+
     def bias_map(self) -> dict[str, float]:
-        return msgspec.json.decode(self.bias, type=dict[str, float | int])
+        return self.rules.bias_map()
 
 
 def family_of(setup: Setup, families: Families) -> Family | None:
@@ -66,6 +70,7 @@ def compile_plan(server: Server, family: Family | None) -> Plan:
     active = () if server.config.paused else server.entries
     whole = profile is not None and setup.model.id.startswith(profile.whole_bias_for)
     is_fresh = facts and facts.version.startswith(f"{RULE_VERSION}:") and bias_map.all_cached(active, facts)
+    rules = Rules.compile(active, facts, profile.bias_cap if profile else None, whole=whole)
     return Plan(
         server.guild_id,
         server.stamp,
@@ -75,70 +80,76 @@ def compile_plan(server: Server, family: Family | None) -> Plan:
         server.probes.get(setup.probe_key),
         family,
         facts,
-        msgspec.json.encode(
-            bias_map.build(active, facts, profile.bias_cap if profile else None, whole=whole)
-        ),
+        rules.bias,
         whole,
-        Matcher(active),
+        rules.matcher,
         sum(entry.is_ban and not entry.is_checked for entry in active),
         is_stale=family is not None and not is_fresh,
     )
 
 
 class Planner:
-    def __init__(self, store: ServerStore, library: Library) -> None:
+    def __init__(self, store: ServerStore, vocabularies: VocabularyStore) -> None:
         self._store = store
-        self._library = library
+        self._vocabularies = vocabularies
         self._plans: StampedCache[Plan] = StampedCache(self._load, CACHED_TERMS, lambda plan: plan.weight)
         store.keep_true(self._plans)
 
     async def get(self, guild_id: int) -> Plan:
+        """Stores nothing, not even the ids for a vocabulary that has just arrived: `fetch_missing` does."""
         plan = await self._plans.get(guild_id)
-        if plan.is_stale and plan.family and self._library.has(plan.family):
-            with suppress(DatabaseError):
-                return await self._refresh_stored(guild_id)
+        if await self._can_be_fresher(plan):
+            self._plans.forget(plan.guild_id, plan)
+            return await self._plans.get(guild_id)
         return plan
 
     async def of(self, server: Server) -> Plan:
         """The plan of exactly this state. After a change, it also makes the next reply a warm one."""
         plan = self._plans.peek(server.guild_id)
-        if plan is None or plan.stamp != server.stamp:
+        if plan is None or plan.stamp != server.stamp or await self._can_be_fresher(plan):
             plan = await self._compile(server)
             self._plans.put(server.guild_id, plan)
         return plan
 
+    async def _can_be_fresher(self, plan: Plan) -> bool:
+        return plan.is_stale and await self._vocabularies.at_hand(plan.family) is not None
+
     async def prepare(self, setup: Setup) -> None:
         """Fetch the setup's vocabulary. Call it before `refresh`, which runs under a row lock."""
-        await self._library.get(family_of(setup, self._library.families))
+        await self._vocabularies.get(family_of(setup, self._vocabularies.families))
 
     async def refresh(self, setup: Setup, entries: Sequence[Entry]) -> tuple[Setup, Sequence[Entry]]:
         """Both with the caches of the setup's family made fresh, if its vocabulary is at hand."""
-        family = family_of(setup, self._library.families)
-        volume = await self._library.at_hand(family)
-        if volume is None:
+        family = family_of(setup, self._vocabularies.families)
+        loaded = await self._vocabularies.at_hand(family)
+        if loaded is None:
             still_true = family and setup.vocabulary and setup.vocabulary.key == family.key
             return setup if still_true else replace(setup, vocabulary=None), entries
-        fresh = await asyncio.to_thread(volume.lexicon.refresh, entries)
-        return replace(setup, vocabulary=volume.facts), entries if fresh == entries else fresh
+        fresh = await asyncio.to_thread(loaded.lexicon.refresh, entries)
+        return replace(setup, vocabulary=loaded.facts), entries if fresh == entries else fresh
+
+    async def refreshed(self, server: Server) -> Server:
+        setup, entries = await self.refresh(server.config.setup, server.entries)
+        return replace(server, config=replace(server.config, setup=setup), entries=entries)
 
     async def fetch_missing(self) -> None:
-        """Try again for the vocabularies that active servers are waiting for."""
+        """Try again for the vocabularies that active servers are waiting for, and store the new ids."""
         for guild_id in self._plans.guild_ids():
             plan = self._plans.peek(guild_id)
-            if plan and plan.is_stale and await self._library.get(plan.family):
-                await self._refresh_stored(guild_id)
-
-    async def _refresh_stored(self, guild_id: int) -> Plan:
-        async with self._store.edit(guild_id) as edit:
-            config, entries = edit.server.config, edit.server.entries
-            setup, fresh = await self.refresh(config.setup, entries)
-            if setup != config.setup or fresh is not entries:
-                await edit.write(replace(config, setup=setup), fresh, revise=False)
-        return await self.of(edit.server)
+            if plan and (plan.is_stale or plan.is_unsaved) and await self._vocabularies.get(plan.family):
+                async with self._store.edit(guild_id) as edit:
+                    fresh = await self.refreshed(edit.server)
+                    if fresh.config != edit.server.config or fresh.entries is not edit.server.entries:
+                        await edit.write(fresh.config, fresh.entries, revise=False)
+                await self.of(edit.server)
 
     async def _load(self, guild_id: int) -> Plan:
         return await self._compile(await self._store.read(guild_id))
 
     async def _compile(self, server: Server) -> Plan:
-        family = family_of(server.config.setup, self._library.families)
-        return await asyncio.to_thread(compile_plan, server, family)
+        family = family_of(server.config.setup, self._vocabularies.families)
+        plan = await asyncio.to_thread(compile_plan, server, family)
+        if await self._can_be_fresher(plan):
+            plan = await asyncio.to_thread(compile_plan, await self.refreshed(server), family)
+            return dataclasses.replace(plan, is_unsaved=True)
+        return plan

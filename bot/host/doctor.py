@@ -15,7 +15,7 @@ from bot.providers.client import Client, Endpoint
 from bot.providers.failures import Cause, ProviderError
 from bot.providers.profiles import PROFILES
 from bot.settings import Settings
-from bot.vocab.library import Library
+from bot.vocab.store import VocabularyStore
 
 Finding = tuple[Literal["ok", "note", "FAIL"], str]
 
@@ -63,7 +63,7 @@ async def _vocabularies(
     try:
         folder.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=folder).close()
-        library = Library(settings, http)
+        vocabularies = VocabularyStore(settings, http)
     except OSError as error:
         yield (
             "FAIL",
@@ -72,13 +72,13 @@ async def _vocabularies(
         return
     except UserError:
         return  # The start has reported it.
-    families = library.families
+    families = vocabularies.families
     in_use = {family_of(setup, families) for setup in (await app.store.setups() if app else ())}
     yield "ok", f"Vocabularies: {folder} can be written. A missing one is downloaded when it is needed."
     for family in families.all.values():
-        if library.has(family):
+        if vocabularies.has(family):
             try:
-                await library.fetch(family)
+                await vocabularies.fetch(family)
                 yield "ok", f"Vocabulary {family.key}: loads."
             except UserError as error:
                 yield "FAIL", f"{error} Run `hushword tokenizers fetch {family.key}`."
@@ -100,9 +100,8 @@ async def _providers(settings: Settings, http: aiohttp.ClientSession) -> AsyncIt
             await checks.check_key(client, Endpoint(profile, url, key), profile.default_model)
             yield "ok", f"{profile.label}: answers."
         except ProviderError as error:
-            cause = str(error).partition(". ")[0]
             setting = "API_KEY" if error.cause in (Cause.KEY, Cause.BALANCE) else "BASE_URL"
-            yield "FAIL", f"{cause}. Check {prefix}_{setting}."
+            yield "FAIL", f"{error.problem} Check {prefix}_{setting}."
     if not offered:
         yield "note", "Providers: the host offers none, so each server's admins enter a key of their own."
     elif not settings.trusted_guild_ids:

@@ -16,8 +16,8 @@ from bot.presets import export, reading
 from bot.presets.rows import MAX_FILE_BYTES, check_size
 from bot.providers.profiles import HOSTED_BIAS_CAP
 from bot.settings import Settings
-from bot.vocab.library import Library
-from bot.vocab.shelf import Volume
+from bot.vocab.cache import LoadedVocabulary
+from bot.vocab.store import VocabularyStore
 
 _SHOWN_BYSTANDERS = 40
 
@@ -26,23 +26,23 @@ async def run(
     settings: Settings, path: Path, options: reading.Options, model: str | None, form: export.Format | None
 ) -> None:
     found = reading.read(_read(path), options)
-    volume = await _volume(settings, model) if model else None
-    screened = screen(found, volume.facts if volume else None)
+    loaded = await _loaded(settings, model) if model else None
+    screened = screen(found, loaded.facts if loaded else None)
     entries = merge([], [*screened.entries, *screened.held_back]).entries
-    if volume:
-        entries = volume.lexicon.refresh(entries)
+    if loaded:
+        entries = loaded.lexicon.refresh(entries)
     remarks = [*found.notes, *(f"Skipped {place}: {reason}" for place, reason in screened.skipped)]
     if screened.held_back:
         words = ", ".join(entry.text for entry in screened.held_back)
         remarks.append(f"Warning: it bans very common words, which an upload asks about first: {words}")
     if form:
-        result = export.export(entries, form, volume.facts if volume else None)
+        result = export.export(entries, form, loaded.facts if loaded else None)
         sys.stdout.write(result.content.decode())
         for remark in (*remarks, *(f"Not carried: {loss}" for loss in result.losses)):
             print(remark, file=sys.stderr)
     else:
         print(f"Read {found.kind}: {len(entries):,} entries, {len(screened.skipped):,} rows skipped.")
-        print(*(_line(entry, volume) for entry in entries), *remarks, *_effect(entries, volume), sep="\n")
+        print(*(_line(entry, loaded) for entry in entries), *remarks, *_effect(entries, loaded), sep="\n")
 
 
 def _read(path: Path) -> bytes:
@@ -54,38 +54,38 @@ def _read(path: Path) -> bytes:
         raise UserError(f"{path} cannot be read ({error.strerror}). Check the path.") from None
 
 
-async def _volume(settings: Settings, model: str) -> Volume:
+async def _loaded(settings: Settings, model: str) -> LoadedVocabulary:
     async with aiohttp.ClientSession() as http:
-        library = Library(settings, http)
-        families = library.families
+        vocabularies = VocabularyStore(settings, http)
+        families = vocabularies.families
         family = families.all.get(model) or families.for_model(ModelCard(model))
         if family is None:
             raise UserError(f"That model's vocabulary is unknown. Give a family: {', '.join(families.all)}.")
-        return await library.fetch(family)
+        return await vocabularies.fetch(family)
 
 
 def _quoted(text: str) -> str:
     return json.dumps(text, ensure_ascii=not text.isprintable())
 
 
-def _line(entry: Entry, volume: Volume | None) -> str:
-    ids, _ = bias_map.ids_of(entry, volume.facts if volume else None)
+def _line(entry: Entry, loaded: LoadedVocabulary | None) -> str:
+    ids, _ = bias_map.ids_of(entry, loaded.facts if loaded else None)
     term = _quoted(entry.text) if entry.kind == "text" else f"id {entry.text}"
     line = f"{entry.value:>8g}  {entry.match:7}  {term}{'  (output-checked)' * entry.is_checked}"
-    if volume:
-        tokens = (f"{token}={_quoted(volume.lexicon.vocabulary.piece(int(token)))}" for token in ids)
+    if loaded:
+        tokens = (f"{token}={_quoted(loaded.lexicon.vocabulary.piece(int(token)))}" for token in ids)
         line += f"  {' '.join(tokens) or 'no token'}"
     return line
 
 
-def _effect(entries: Sequence[Entry], volume: Volume | None) -> Iterator[str]:
-    if volume is None:
+def _effect(entries: Sequence[Entry], loaded: LoadedVocabulary | None) -> Iterator[str]:
+    if loaded is None:
         yield "Add --model to see the tokens, what would be sent, and which other words are hit."
         return
-    sent = bias_map.build(entries, volume.facts)
-    yield f"logit_bias on {volume.facts.key}, {len(sent):,} ids: {json.dumps(sent)}"
+    sent = bias_map.build(entries, loaded.facts)
+    yield f"logit_bias on {loaded.facts.key}, {len(sent):,} ids: {json.dumps(sent)}"
     if len(sent) > HOSTED_BIAS_CAP:
         yield f"A hosted provider is sent the first {HOSTED_BIAS_CAP:,} of them."
-    others = volume.lexicon.bystanders(set(map(int, sent)), entries)
+    others = loaded.lexicon.bystanders(set(map(int, sent)), entries)
     shown = ", ".join(others[:_SHOWN_BYSTANDERS]) + ", …" * (len(others) > _SHOWN_BYSTANDERS)
     yield f"Other common words hit: {len(others):,}{f' ({shown})' if others else ''}"

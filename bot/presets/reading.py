@@ -10,7 +10,7 @@ from bot.bias.entries import BAN, MAX_PATTERNS, Entry, Match, check_value, id_en
 from bot.bias.sampling import Sampling
 from bot.errors import UserError
 from bot.presets import lines, numbers, shapes, sillytavern, syntax, tables, tools
-from bot.presets.rows import MAX_ROWS, Found, Numbers, Row, check_count, check_size, number
+from bot.presets.rows import FOREIGN_IDS, MAX_ROWS, Found, Numbers, Row, check_count, check_size, number
 
 # Each takes the parsed file and the `list` option. The first that knows the file reads it.
 READERS: Sequence[Callable[[Any, str | None], Found | None]] = (
@@ -171,7 +171,7 @@ def _entries(row: Row, value: float, options: Options) -> list[Entry]:
 
 
 def _why_empty(found: Found, skipped: Sequence[Skip]) -> str:
-    if not skipped or any("another vocabulary" in skip.reason for skip in skipped):
+    if not skipped or any(skip.reason == FOREIGN_IDS for skip in skipped):
         return found.if_empty
     place, reason = skipped[0]
     return f"Every row was skipped, the first ({place}) because: {reason.removesuffix('.')}."

@@ -20,6 +20,8 @@ MAX_FILE_BYTES = 8 << 20
 MAX_ROWS = 100_000
 _AS_WRITTEN = str.maketrans("−–,", "--.")
 
+FOREIGN_IDS = "it is token ids of another vocabulary"  # A reason to skip a row.
+
 
 class Row(Struct, gc=False):
     place: str  # Such as "row 3" or "line 3".

@@ -5,7 +5,7 @@ from typing import Any, get_args
 
 from bot.bias.entries import Match, Origin
 from bot.presets import syntax
-from bot.presets.rows import Found, Row, at, check_count, items
+from bot.presets.rows import FOREIGN_IDS, Found, Row, at, check_count, items
 from bot.presets.shapes import id_map_rows, pair_rows, string_rows
 from bot.presets.sillytavern import entry_rows
 
@@ -127,7 +127,7 @@ def _novelai_row(place: str, group: Any, phrase: Any) -> Row:
     if at(group, "enabled") is False:
         return Row(place, text, skip="its group is switched off")
     if not isinstance(text, str) or kind not in tuple(_NOVELAI_TEXT):
-        return Row(place, None, skip="it is token ids of another vocabulary")
+        return Row(place, None, skip=FOREIGN_IDS)
     return Row(place, text, at(group, "bias"), _NOVELAI_TEXT[kind])
 
 

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncGenerator, AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import aclosing, asynccontextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -10,8 +10,11 @@ import aiohttp
 import msgspec
 from aiohttp.http_exceptions import HttpProcessingError
 
+from bot.providers import wire
+from bot.providers.events import Finish, ProviderEvent, Reasoning, ToolCall
 from bot.providers.failures import Cause, ProviderError, from_reply
 from bot.providers.profiles import Profile
+from bot.providers.reasoning import ReasoningSplitter
 
 Body = dict[str, Any]
 
@@ -38,30 +41,12 @@ class Endpoint:
 
 
 class Delta(NamedTuple):
+    """One chunk of an answer, as the provider sent it."""
+
     text: str
     reasoning: str
     finish: str | None
     logprobs: Any
-
-
-class _Content(msgspec.Struct):
-    content: str | None = None
-    reasoning: str | None = None
-    reasoning_content: str | None = None
-
-
-class _Choice(msgspec.Struct):
-    delta: _Content | None = None
-    message: _Content | None = None
-    finish_reason: str | None = None
-    logprobs: Any = None
-    error: Any = None
-
-
-class _Event(msgspec.Struct):
-    choices: list[_Choice] | None = None
-    error: Any = None
-    object: str | None = None
 
 
 class Client:
@@ -74,33 +59,61 @@ class Client:
         async with self._request(endpoint, endpoint.base_url + path, None) as response:
             return await _read(endpoint, response)
 
+    async def events(
+        self, endpoint: Endpoint, body: Body, path: str = ""
+    ) -> AsyncGenerator[ProviderEvent, None]:
+        """The answer, streamed or not. `Usage` and `Finish` come last. Closing this ends the request."""
+        splitter, usage, reason = ReasoningSplitter(), None, "stop"
+        async with aclosing(self._chunks(endpoint, body, path)) as chunks:
+            async for chunk in chunks:
+                delta = _delta(chunk)
+                if delta.reasoning:
+                    yield Reasoning(delta.reasoning)
+                for logprobs in wire.logprobs_of(delta.logprobs) if delta.logprobs else ():
+                    yield logprobs
+                for piece in splitter.feed(delta.text):
+                    yield piece
+                for call in _content(chunk).tool_calls or ():
+                    yield ToolCall(call)
+                usage = (chunk.usage and wire.usage_of(chunk.usage)) or usage
+                reason = delta.finish or reason
+        for piece in splitter.feed("", final=True):
+            yield piece
+        if usage:
+            yield usage
+        yield Finish(reason)
+
     async def chat(self, endpoint: Endpoint, body: Body, path: str = "") -> AsyncGenerator[Delta, None]:
-        """The answer piece by piece, or as one piece if it is not streamed. Closing this ends the request."""
+        """The same answer, uninterpreted."""
+        async with aclosing(self._chunks(endpoint, body, path)) as chunks:
+            async for chunk in chunks:
+                yield _delta(chunk)
+
+    async def _chunks(self, endpoint: Endpoint, body: Body, path: str) -> AsyncGenerator[wire.Chunk, None]:
         base = endpoint.base_url.removesuffix("/v1").removesuffix(path) + path if path else endpoint.base_url
         async with self._request(endpoint, base + "/chat/completions", body) as response:
             if response.content_type != "text/event-stream":
-                yield _delta(endpoint, await _read(endpoint, response))
+                yield _chunk(endpoint, await _read(endpoint, response))
                 return
-            async for line in response.content:
-                name, _, data = line.partition(b":")
-                data = data.strip()
-                if name == b"error":  # Older llama.cpp.
-                    raise from_reply(endpoint.profile.label, 200, _loosely(data), endpoint.key)
-                if name != b"data" or not data:
-                    continue
-                if data == b"[DONE]":
+            stream, is_done = wire.EventStream(), False
+            deadline = None  # Once the reply is whole: for its usage, and to leave the connection usable.
+            while True:
+                block = await (response.content.readany() if deadline is None else _drain(response, deadline))
+                for name, data in stream.feed(block) if block or deadline is None else ():
+                    if name == b"error":
+                        raise from_reply(endpoint.profile.label, 200, _loosely(data), endpoint.key)
+                    is_done |= data == b"[DONE]"
+                    chunk = None if is_done else _chunk(endpoint, data)
+                    if chunk:
+                        yield chunk
+                    if deadline is None and (chunk is None or _choice(chunk).finish_reason):
+                        deadline = asyncio.get_running_loop().time() + _DRAIN_SECONDS
+                if stream.pending > _MAX_ANSWER_BYTES:
+                    raise endpoint.failure(Cause.GARBLED)
+                if not block:
                     break
-                delta = _delta(endpoint, data)
-                yield delta
-                if delta.finish:
-                    break
-            else:
+            if deadline is None:
                 raise endpoint.failure(Cause.CUT)
-            # Read to the end, so that the connection can be used again; but the reply is complete.
-            with suppress(TimeoutError, aiohttp.ClientError):
-                async with asyncio.timeout(_DRAIN_SECONDS):
-                    while await response.content.readany():
-                        pass
 
     @asynccontextmanager
     async def _request(
@@ -157,16 +170,36 @@ def _loosely(data: bytes) -> Any:
         return data.decode(errors="replace")
 
 
-def _delta(endpoint: Endpoint, data: bytes) -> Delta:
+async def _drain(response: aiohttp.ClientResponse, deadline: float) -> bytes:
+    with suppress(TimeoutError, aiohttp.ClientError):
+        async with asyncio.timeout_at(deadline):
+            return await response.content.readany()
+    return b""
+
+
+def _chunk(endpoint: Endpoint, data: bytes) -> wire.Chunk:
     try:
-        event = msgspec.json.decode(data, type=_Event)
-    except (msgspec.DecodeError, UnicodeError):
+        chunk = msgspec.json.decode(data, type=wire.Chunk)
+    except (msgspec.DecodeError, UnicodeError, RecursionError):
         raise endpoint.failure(Cause.GARBLED) from None
-    choice = event.choices[0] if event.choices else _Choice()
-    if event.error or choice.error or event.object == "error":
+    choice = _choice(chunk)
+    if chunk.error or choice.error or chunk.object == "error":
         raise from_reply(endpoint.profile.label, 200, choice.error or _loosely(data), endpoint.key)
     if choice.finish_reason in _FAILED_FINISH:
         raise endpoint.failure(_FAILED_FINISH[choice.finish_reason])
-    said = choice.delta or choice.message or _Content()
+    return chunk
+
+
+def _choice(chunk: wire.Chunk) -> wire.Choice:
+    return chunk.choices[0] if chunk.choices else wire.Choice()
+
+
+def _content(chunk: wire.Chunk) -> wire.Content:
+    choice = _choice(chunk)
+    return choice.delta or choice.message or wire.Content()
+
+
+def _delta(chunk: wire.Chunk) -> Delta:
+    choice, said = _choice(chunk), _content(chunk)
     reasoning = said.reasoning or said.reasoning_content or ""
     return Delta(said.content or "", reasoning, choice.finish_reason, choice.logprobs)

@@ -1,28 +1,10 @@
 """Providers' errors, in their many shapes, as one error that names the cause."""
 
 import re
-from enum import Enum
 from typing import Any
 
-from bot.errors import UserError
-
-
-class Cause(Enum):
-    KEY = "refused the API key. An admin can enter a new one with `/config provider switch new-key:True`."
-    BALANCE = "says that the account has no balance or quota left. Top it up, or switch the provider."
-    RATE = "is rate limiting the bot. Try again in a moment."
-    MODEL = "does not serve this model. An admin can choose another with `/model text`."
-    NO_UPSTREAM = "has no host for this model that takes these settings. See `/config status`."
-    TOO_LONG = "says that the conversation is too long for this model. Start a new one with a mention."
-    FILTERED = "blocked this conversation with its content filter. Try other words."
-    REQUEST = "rejected the request. An admin can see why in `/config status`."
-    DOWN = "has a fault on its side. Try again in a moment."
-    UNREACHABLE = "could not be reached. Try again in a moment."
-    TIMEOUT = "timed out. Try again in a moment."
-    CUT = "cut the stream before the reply was finished. Try again."
-    GARBLED = "sent an answer that is not valid JSON. Try again."
-    IN_STREAM = "reported an error inside the stream. Try again; an admin can see it in `/config status`."
-
+from bot.failures import Cause as Cause
+from bot.failures import Failure
 
 _BY_STATUS = {
     401: Cause.KEY,
@@ -55,15 +37,18 @@ _BY_WORDS = {
 _KEY_FRAGMENT = 4
 
 
-class ProviderError(UserError):
+class ProviderError(Failure):
     """`detail` holds the provider's own words without the key. They are shown to admins only."""
 
-    def __init__(self, label: str, cause: Cause, detail: str = "", retry_after: float | None = None) -> None:
-        sentence = f"{label} {cause.value}"
-        if retry_after:
-            sentence = sentence.replace("in a moment", f"in {retry_after:.0f} s")
-        super().__init__(sentence)
-        self.cause = cause
+    def __init__(
+        self,
+        label: str,
+        cause: Cause,
+        detail: str = "",
+        retry_after: float | None = None,
+        status: int | None = None,
+    ) -> None:
+        super().__init__(cause, label=label, retry_after=retry_after, status=status)
         self.detail = detail
         self.retry_after = retry_after
 
@@ -88,7 +73,7 @@ def from_reply(
         or next((cause for words, cause in _BY_WORDS.items() if re.search(words, detail.lower())), None)
         or _BY_STATUS.get(status, fallback)
     )
-    return ProviderError(label, cause, detail, retry_after)
+    return ProviderError(label, cause, detail, retry_after, status)
 
 
 def _words(error: Any, depth: int = 5) -> list[str]:

@@ -8,6 +8,10 @@ from bot.providers.profiles import Form, Profile
 
 Message = dict[str, Any]
 
+BYTES_PER_TOKEN = 4
+IMAGE_TOKENS = 1000
+_MESSAGE_TOKENS = 4
+
 
 def chat_body(
     profile: Profile,
@@ -41,3 +45,28 @@ def logprob_fields(profile: Profile) -> Body:
     if profile.logprobs_is_count:
         return {"logprobs": profile.top_logprobs}
     return {"logprobs": True, "top_logprobs": profile.top_logprobs}
+
+
+def with_note(messages: Sequence[Message], note: str) -> Sequence[Message]:
+    """The note goes last, so that the provider's cache of all before it stays good."""
+    if not note:
+        return messages
+    content: Any = messages[-1]["content"]
+    content = (
+        f"{content}\n\n{note}" if isinstance(content, str) else [*content, {"type": "text", "text": note}]
+    )
+    return [*messages[:-1], {**messages[-1], "content": content}]
+
+
+def estimate_tokens(text: str) -> int:
+    """By size, so that it needs no vocabulary and takes no time."""
+    return len(text.encode(errors="replace")) // BYTES_PER_TOKEN
+
+
+def estimate_prompt_tokens(messages: Sequence[Message]) -> int:
+    total = _MESSAGE_TOKENS * len(messages)
+    for message in messages:
+        content = message.get("content") or ""
+        for part in [{"text": content}] if isinstance(content, str) else content:
+            total += estimate_tokens(part["text"]) if "text" in part else IMAGE_TOKENS
+    return total

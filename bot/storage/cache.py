@@ -59,6 +59,10 @@ class StampedCache(Generic[Value]):
             self.written(guild_id, value.stamp)
             self._values[guild_id] = value
 
+    def forget(self, guild_id: int, value: Value) -> None:
+        if self.peek(guild_id) is value:
+            del self._values[guild_id]
+
     def written(self, guild_id: int, stamp: int) -> None:
         if stamp > self.newest(guild_id):
             self._newest[guild_id] = stamp

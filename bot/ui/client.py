@@ -14,7 +14,8 @@ from bot.settings import Settings
 from bot.ui import tree
 from bot.ui.chat.controls import Control
 from bot.ui.chat.responder import Responder
-from bot.ui.wording.guide import FIRST_STEPS
+from bot.ui.guide import FIRST_STEPS
+from bot.ui.respond import Bot
 
 
 def invite_link(application_id: int) -> str:
@@ -28,7 +29,7 @@ def invite_link(application_id: int) -> str:
     return discord.utils.oauth_url(application_id, permissions=needed)
 
 
-class Hushword(commands.AutoShardedBot):
+class Hushword(Bot):
     def __init__(self, settings: Settings, services: Services) -> None:
         shards: dict[str, Any] = {"shard_count": settings.shard_count, "shard_ids": settings.shard_ids}
         super().__init__(
@@ -74,7 +75,7 @@ class Hushword(commands.AutoShardedBot):
         for channel in filter(None, (guild.system_channel, *guild.text_channels)):
             if channel.permissions_for(guild.me).send_messages:
                 with suppress(discord.HTTPException):
-                    await channel.send(FIRST_STEPS)
+                    await channel.send(FIRST_STEPS, silent=True)
                 return
 
     async def on_error(self, event_method: str, /, *args: Any, **kwargs: Any) -> None:

@@ -3,17 +3,23 @@
 import io
 from collections.abc import Mapping
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any, TypeAlias
 
 import aiohttp
 import discord
+from discord.ext import commands
 
+from bot.admin.services import Services
 from bot.errors import UserError, log_unexpected
 
-if TYPE_CHECKING:
-    from bot.ui.client import Hushword
 
-Interaction: TypeAlias = discord.Interaction["Hushword"]
+class Bot(commands.AutoShardedBot):
+    """What a command may ask of the client."""
+
+    services: Services
+
+
+Interaction: TypeAlias = discord.Interaction[Bot]
 
 MESSAGE_LIMIT = 2000
 FAILURES = (discord.HTTPException, aiohttp.ClientError, OSError)  # Of a call to Discord.
@@ -71,13 +77,15 @@ async def say(
         await interaction.response.send_message(text, files=attached, ephemeral=True, **with_view)
 
 
-def explain(error: BaseException) -> str:
+def sentence_for(error: BaseException) -> str:
     cause = getattr(error, "original", error)
     if isinstance(cause, UserError):
-        return f"⚠️ {cause}"
-    return (
-        f"⚠️ Something went wrong inside the bot. Its host can look up `{log_unexpected(cause)}` in the log."
-    )
+        return str(cause)
+    return f"Something went wrong inside the bot. Its host can look up `{log_unexpected(cause)}` in the log."
+
+
+def explain(error: BaseException) -> str:
+    return f"⚠️ {sentence_for(error)}"
 
 
 async def fail(interaction: Interaction, error: BaseException) -> None:

@@ -6,13 +6,20 @@ from typing import Any
 import discord
 from discord import app_commands
 
-from bot.ui.commands import decoding, entries, files, insight, providers, public, server
+from bot.ui import guide
+from bot.ui.chat import commands as chat
+from bot.ui.decoding import commands as decoding
+from bot.ui.diagnostics import commands as diagnostics
+from bot.ui.lists import commands as entries
+from bot.ui.lists import files
+from bot.ui.providers import commands as providers
 from bot.ui.respond import admit_admin, fail
+from bot.ui.server import commands as server
 
 Callback = Callable[..., Any]
 Group = tuple[str, dict[str, "Group | Callback"]]
 
-FOR_EVERYONE: dict[str, Callback] = {"chat": public.chat, "help": public.show_help}
+FOR_EVERYONE: dict[str, Callback] = {"chat": chat.chat, "help": guide.show_help}
 
 _LOGIT_BIAS: Group = (
     "The words that I avoid or favour",
@@ -22,8 +29,8 @@ _LOGIT_BIAS: Group = (
         "list": entries.show,
         "upload": files.upload,
         "export": files.export,
-        "test": insight.test,
-        "preview": insight.preview,
+        "test": diagnostics.test,
+        "preview": diagnostics.preview,
         "suggest": entries.suggest,
         "undo": entries.undo,
         "pause": entries.pause,
@@ -62,8 +69,8 @@ FOR_ADMINS: dict[str, Group] = {
             "output": _OUTPUT,
             "access": _ACCESS,
             "prompt": server.prompt,
-            "status": insight.status,
-            "request": insight.request,
+            "status": diagnostics.status,
+            "request": diagnostics.request,
             "delete-data": server.delete_data,
         },
     ),

@@ -6,17 +6,16 @@ from typing import Any, Literal, Self
 import discord
 
 from bot.errors import UserError
+from bot.ui.notices import CONTROL_ID
 from bot.ui.respond import fail, is_admin
 
 Action = Literal["stop", "regenerate"]
 
 
-class Control(
-    discord.ui.DynamicItem[discord.ui.Button[discord.ui.View]],
-    template=r"reply:(?P<action>stop|regenerate):(?P<asker>[0-9]+)",
-):
-    def __init__(self, action: Action, asker_id: int) -> None:
-        super().__init__(discord.ui.Button(label=action.title(), custom_id=f"reply:{action}:{asker_id}"))
+class Control(discord.ui.DynamicItem[discord.ui.Button[discord.ui.View]], template=CONTROL_ID):
+    def __init__(self, action: Action, asker_id: int, notice_lines: int = 0) -> None:
+        custom_id = f"reply:{action}:{asker_id}:{notice_lines}"
+        super().__init__(discord.ui.Button(label=action.title(), custom_id=custom_id))
         self._action, self._asker_id = action, asker_id
 
     @classmethod
@@ -37,5 +36,5 @@ class Control(
             await fail(interaction, error)
 
 
-def view_of(action: Action, asker_id: int) -> discord.ui.View:
-    return discord.ui.View(timeout=None).add_item(Control(action, asker_id))
+def view_of(action: Action, asker_id: int, notice_lines: int = 0) -> discord.ui.View:
+    return discord.ui.View(timeout=None).add_item(Control(action, asker_id, notice_lines))

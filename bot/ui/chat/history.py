@@ -1,6 +1,5 @@
 """A conversation, read back along its reply chain. Nothing of it is stored in the database."""
 
-import re
 from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing, suppress
 from dataclasses import dataclass
@@ -11,13 +10,14 @@ from cachetools import LRUCache
 from bot.errors import UserError
 from bot.generation.chat import history_budget
 from bot.generation.conversation import Turn
+from bot.generation.reply import Note
 from bot.generation.route import Route
 from bot.ui.chat.attachments import MAX_IMAGES, Attachments
+from bot.ui.notices import spoken_text as spoken_text
 
 MAX_MESSAGES = 40
 _REMEMBERED_QUESTIONS = 2000
 _RUN_ON_SECONDS = 300  # One member's messages in a row are one turn, if they are this close.
-_NOTICE = re.compile(r"(?m)^(?:⚠️ .*\n?)?(?:-# ⚠️ .*\n?)*+\Z|\A\*\*Hushword is here(?s:.*)")
 _PLAIN_TYPES = (discord.MessageType.default, discord.MessageType.reply)
 
 
@@ -28,11 +28,6 @@ class Said:
     files: Sequence[discord.Attachment] = ()
 
 
-def spoken_text(message: discord.Message) -> str:
-    """Of one of the bot's messages, what the model wrote."""
-    return _NOTICE.sub("", message.content).strip()
-
-
 class History:
     def __init__(self, client: discord.Client) -> None:
         self._client = client
@@ -40,13 +35,17 @@ class History:
         # What `/chat` was asked, by the id of its answer: no message holds it.
         self.questions: LRUCache[int, Said] = LRUCache(_REMEMBERED_QUESTIONS)
 
-    async def read(self, newest: discord.Message | Said, route: Route, notes: list[str]) -> list[Turn]:
-        """Oldest first. Reading stops once the model's context is full."""
+    async def read(self, newest: discord.Message | Said, route: Route) -> tuple[list[Turn], list[str]]:
+        """The turns, oldest first, and notes on what was left out. It stops once the context is full."""
+        notes: list[str] = []
         turns: list[Turn] = []
         budget = history_budget(route)
         images_left = MAX_IMAGES if route.card.takes_images or route.profile.takes_images else None
-        async with aclosing(self._walk(newest, notes)) as chain:
+        async with aclosing(self._walk(newest)) as chain:
             async for said in chain:
+                if isinstance(said, Note):
+                    notes.append(said.text)
+                    continue
                 turn, left_out = await self._attachments.add(
                     Turn(said.speaker, said.text), said.files, images_left
                 )
@@ -63,9 +62,9 @@ class History:
             )
         if turns[0].speaker is None:
             turns.insert(0, Turn(next((t.speaker for t in turns if t.speaker), "Someone"), "Go on."))
-        return turns[::-1]
+        return turns[::-1], notes
 
-    async def _walk(self, newest: discord.Message | Said, notes: list[str]) -> AsyncGenerator[Said, None]:
+    async def _walk(self, newest: discord.Message | Said) -> AsyncGenerator[Said | Note, None]:
         current: discord.Message | Said | None = newest
         for _ in range(MAX_MESSAGES):
             if not isinstance(current, discord.Message):
@@ -78,15 +77,15 @@ class History:
                     raise UserError(
                         "Discord hides that message from me. Reply with the ping on, or mention me."
                     )
-                notes.append("Discord hides an earlier message from me, because it does not mention me.")
+                yield Note("Discord hides an earlier message from me, because it does not mention me.")
             yield said
             try:
                 current = await self.parent(current)
             except discord.HTTPException:
-                notes.append("An earlier message was deleted or cannot be read, so the history ends there.")
+                yield Note("An earlier message was deleted or cannot be read, so the history ends there.")
                 return
         if current:
-            notes.append(f"Only the last {MAX_MESSAGES} messages were read.")
+            yield Note(f"Only the last {MAX_MESSAGES} messages were read.")
 
     def _is_hidden(self, message: discord.Message) -> bool:
         is_blank = not (message.content or message.attachments or message.embeds or message.stickers)

@@ -14,9 +14,10 @@ from bot.bias.scanner import scrub
 from bot.ui.chat import pages
 from bot.ui.chat.controls import Action, view_of
 from bot.ui.chat.pacer import Pacer
-from bot.ui.respond import FAILURES, MESSAGE_LIMIT
+from bot.ui.respond import FAILURES, MESSAGE_LIMIT, fit
 
 Post = Callable[..., Awaitable[discord.Message]]
+_Control = tuple[Action, int]  # The button, and how many lines above it are the bot's own notice.
 
 log = logging.getLogger(__name__)
 
@@ -46,7 +47,7 @@ class LiveReply:
         self._channel_id = channel_id
         self._asker_id = asker_id
         self._post = post
-        self._shown: dict[int, tuple[str, Action | None]] = {}
+        self._shown: dict[int, tuple[str, _Control | None]] = {}
         self._waiting: str | None = None
         self._due = 0.0
         self._timer: asyncio.TimerHandle | None = None
@@ -81,19 +82,21 @@ class LiveReply:
 
     async def _show_running(self, text: str) -> None:
         try:
-            await self._show(pages.split(text), "stop")
+            await self._show(pages.split(text, is_whole=False), "stop")
         finally:
             self._task, self._due = None, self._pacer.clock() + self._pacer.interval
         self._show_if_due()
 
-    async def finish(self, text: str, footer: str, *, in_one_piece: bool = False) -> None:
+    async def finish(
+        self, text: str, footer: str, *, in_one_piece: bool = False, is_whole: bool = True
+    ) -> None:
         """A reply that has to stay `in_one_piece` is attached if it is too long for a message."""
         self._waiting = None
         if self._timer:
             self._timer.cancel()
         if self._task:
             await self._task
-        parts, file = pages.split(text), None
+        parts, file = pages.split(text, is_whole=is_whole or in_one_piece), None
         if in_one_piece and len(parts) > 1:
             name = "reply.json" if text.startswith("```json") else "reply.txt"
             content = text.removeprefix("```json\n").removesuffix("\n```") if name == "reply.json" else text
@@ -107,12 +110,13 @@ class LiveReply:
         # A cut can leave part of a word standing alone, so each page is checked as it will be read.
         parts = [p if self._is_shown(i, p) else scrub(self.matcher, p) for i, p in enumerate(parts)]
         parts = [part for part in parts if part.strip()]
-        if footer:
-            last = pages.split("\n".join([*parts[-1:], footer]))
-            parts = [*parts[:-1], *last] if len(last) == 1 else [*parts, *pages.split(footer)]
+        if footer := fit(footer.strip()):
+            last = "\n".join([*parts[-1:], footer])
+            parts = [*parts[:-1], last] if fit(last) == last else [*parts, footer]
+        control = action, len(footer.split("\n")) if footer else 0
         try:
             for index, part in enumerate(parts if not self._is_gone else ()):
-                await self._write(index, part, action if index == len(parts) - 1 else None, file)
+                await self._write(index, part, control if index == len(parts) - 1 else None, file)
             while len(self.messages) > max(1, len(parts)):
                 self._shown.pop(len(self.messages) - 1, None)
                 with suppress(discord.NotFound):
@@ -129,10 +133,12 @@ class LiveReply:
     def _is_shown(self, index: int, text: str) -> bool:
         return self._shown.get(index, ("", None))[0] == text
 
-    async def _write(self, index: int, text: str, action: Action | None, file: discord.File | None) -> None:
-        if self._shown.get(index) == (text, action):
+    async def _write(
+        self, index: int, text: str, control: _Control | None, file: discord.File | None
+    ) -> None:
+        if self._shown.get(index) == (text, control):
             return
-        fields: dict[str, Any] = {"view": view_of(action, self._asker_id)} if action else {}
+        fields: dict[str, Any] = {"view": view_of(control[0], self._asker_id, control[1])} if control else {}
         if index < len(self.messages):
             if wait := self._pacer.book(self._channel_id):
                 await asyncio.sleep(wait)
@@ -144,7 +150,7 @@ class LiveReply:
             self.messages.append(
                 await (reply_to(self.messages[-1], **fields) if index else self._post(**fields))
             )
-        self._shown[index] = text, action
+        self._shown[index] = text, control
 
     async def _say_why_it_ends(self, error: Exception) -> None:
         """A bot that may no longer post can as a rule still edit what it has posted."""
@@ -153,4 +159,5 @@ class LiveReply:
             note = "\n-# ⚠️ I lost the permission to post here, so the reply ends early."
             text = pages.split(self._shown[index][0], MESSAGE_LIMIT - len(note))[0]
             with suppress(*FAILURES):
-                await self.messages[index].edit(content=scrub(self.matcher, text) + note, view=None)
+                view = view_of("regenerate", self._asker_id, notice_lines=1)
+                await self.messages[index].edit(content=scrub(self.matcher, text) + note, view=view)

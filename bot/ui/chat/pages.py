@@ -1,47 +1,107 @@
-"""A reply's text as messages that fit, with its code fences whole."""
+"""A reply's text as messages that fit. A span that a cut divides is closed, and opened again."""
 
-import re
+from collections.abc import Iterator
 
-from bot.bias.text import SENTENCE_END, UNIT
+from bot.bias.markdown import FENCE, Span, View
+from bot.bias.text import UNIT
 from bot.ui.respond import MESSAGE_LIMIT, fit
 
-_FENCE = re.compile(r"```(?:[\w+#.-]{1,20}(?=\n))?")
-_CLOSE = "\n```"
 
-
-def split(text: str, limit: int = MESSAGE_LIMIT) -> list[str]:
-    """A block that fits in one message is moved there whole; a longer one is closed and reopened."""
-    pages = []
-    text = text.strip()
-    while fit(closed(text), limit) != closed(text):
-        cut = _cut(fit(text, limit - len(_CLOSE)))
-        page, rest = text[:cut], text[cut:]
-        pages.append(closed(page.rstrip()))
-        fence = _open_fence(page)
-        if fence and rest.lstrip().startswith("```"):
-            fence, rest = None, rest.lstrip().removeprefix("```")
-        text = f"{fence[0]}\n{rest}" if fence else rest.lstrip()
-    return [*pages, closed(text)] if text else pages
+def split(text: str, limit: int = MESSAGE_LIMIT, *, is_whole: bool = True) -> list[str]:
+    """A text that is not whole gets its open spans closed, so that a spoiler is hidden while it streams."""
+    splitter = _Splitter(text.lstrip(), limit, is_whole)
+    return [page for page in splitter.pages() if page.strip()]
 
 
 def closed(text: str) -> str:
-    return text + _CLOSE if _open_fence(text) else text
+    """With a fence after a code block that was left open."""
+    return text + _closers([span for span in View.of(text).spans_at(len(text)) if _is_block(span)])
 
 
-def _open_fence(text: str) -> re.Match[str] | None:
-    fences = list(_FENCE.finditer(text))
-    return fences[-1] if len(fences) % 2 else None
+def _is_block(span: Span) -> bool:
+    return span.opener.endswith("\n")
 
 
-def _cut(window: str) -> int:
-    fence = _open_fence(window)
-    if fence and fence.start():
-        return fence.start()
-    half = len(window) // 2
-    sentences = [] if fence else [end.end() for end in SENTENCE_END.finditer(window, half)]
-    paragraph, line, space = (window.rfind(gap, half) + 1 for gap in ("\n\n", "\n", " "))
-    if cut := paragraph or line or max(sentences, default=0) or space:
-        return cut
-    # No gap: between two units, so that no half of a word stands alone; if there is only one, anywhere.
-    last = max((unit.start() for unit in UNIT.finditer(window)), default=0)
-    return last if last > (fence.end() + 1 if fence else 0) else len(window)
+def _closers(spans: list[Span]) -> str:
+    return "".join(f"\n{FENCE}" if _is_block(span) else span.closer for span in reversed(spans))
+
+
+class _Splitter:
+    def __init__(self, text: str, limit: int, is_whole: bool) -> None:
+        self._text, self._limit = text.rstrip(), limit
+        self._view = view = View.of(text)
+        never_closed = [span for span in view.spans_at(len(text)) if is_whole and not _is_block(span)]
+        self._stray = {*never_closed, *(span for _, span in view.abandoned)}  # Shown as they were written.
+
+    def pages(self) -> Iterator[str]:
+        text, start = self._text, 0
+        while start < len(text):
+            for with_marks in (True, False):  # A link's address, for one, may leave no room for text.
+                fitting = ((cut, self._page(start, cut, with_marks)) for cut in self._cuts(start))
+                if found := next((each for each in fitting if fit(each[1], self._limit) == each[1]), None):
+                    break
+            start, page = found or (start + 1, text[start])
+            yield page
+            blocks = [span for span in self._open_at(start) if _is_block(span)]
+            rest = text[start : start + self._limit]
+            if blocks and rest.lstrip().startswith(FENCE):  # The page has closed the block already.
+                start += rest.index(FENCE) + len(FENCE)
+            elif blocks:
+                continue
+            while text[start : start + 1].isspace():
+                start += 1
+
+    def _open_at(self, position: int) -> list[Span]:
+        return [
+            span for span in self._view.spans_at(position) if span.is_markdown and span not in self._stray
+        ]
+
+    def _page(self, start: int, cut: int, with_marks: bool) -> str:
+        body = self._text[start:cut].rstrip()
+        if not with_marks:
+            return body
+        own = self._view.line_prefix(start)
+        openers = "".join(span.opener for span in self._open_at(start))
+        if openers.endswith("\n"):
+            return openers + body + _closers(self._open_at(cut))
+        return (self._carried_prefix(start) + own) + openers + body[len(own) :] + _closers(self._open_at(cut))
+
+    def _carried_prefix(self, start: int) -> str:
+        """A quote, heading or subtext goes on in the next message."""
+        before = "\n" + self._text[:start]
+        if "\n>>> " in before:
+            return ">>> "
+        prefix = self._view.line_prefix(before.rindex("\n")) if before[-1] != "\n" else ""
+        return prefix if prefix.startswith((">", "#", "-#")) else ""
+
+    def _cuts(self, start: int) -> Iterator[int]:
+        """The places at which a page may end, the best first."""
+        text, view = self._text, self._view
+        end = start + len(fit(text[start : start + self._limit], self._limit))
+        if end == len(text):
+            yield end
+        half = (start + end) // 2
+        for span in self._open_at(end):
+            if _is_block(span) and span.start > start:
+                yield span.start  # A block that fits in one message is moved there whole.
+        gaps = [index + 1 for index in range(end - 1, half, -1) if text[index].isspace()]
+        kinds = (
+            [gap for gap in gaps if text.endswith("\n\n", 0, gap)],
+            [gap for gap in gaps if text[gap - 1] == "\n"],
+            [gap for gap in reversed(view.sentences()) if half < gap <= end],
+        )
+        yield from (gap for kind in kinds for gap in kind if not view.spans_at(gap))
+        yield from (gap for kind in (*kinds, gaps) for gap in kind if self._is_between_words(gap))
+        # No gap: between two units, so that no half of a word stands alone; if there is only one, anywhere.
+        units = reversed([unit.start() for unit in UNIT.finditer(view.seen, start, end)])
+        yield from (cut for cut in units if cut > start and self._is_between_words(cut))
+        yield from range(end, start, -1)
+
+    def _is_between_words(self, cut: int) -> bool:
+        """Not right after a span's opener, a line's prefix or a backslash, which belong to what follows."""
+        line = self._text.rfind("\n", 0, cut) + 1
+        is_after_prefix = line < cut <= line + len(self._view.line_prefix(line))
+        spans = self._open_at(cut)
+        return not (is_after_prefix or self._text[cut - 1] == "\\") and not any(
+            cut <= span.start + len(span.opener) for span in spans
+        )

@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from contextlib import suppress
+from contextlib import aclosing, suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -13,12 +13,12 @@ from cachetools import TTLCache
 from bot.errors import UserError
 from bot.generation.admission import Asker, RefusedError, WrongChannelError
 from bot.generation.chat import Chat
-from bot.generation.writer import Reply
+from bot.generation.reply import Reply
 from bot.ui import markdown as md
 from bot.ui.chat.history import History, Said
 from bot.ui.chat.live import LiveReply, reply_to
 from bot.ui.chat.pacer import Pacer
-from bot.ui.respond import Interaction, explain, guild_id
+from bot.ui.respond import Interaction, explain, guild_id, sentence_for
 
 _TYPING_AFTER_SECONDS = 0.3  # A quick reply needs no such call, and the request leaves first.
 _NOTICE_SECONDS = 20  # A member is told of a refusal at most this often.
@@ -28,16 +28,40 @@ _RESTARTING = "The bot is restarting. Ask again in a moment."
 log = logging.getLogger(__name__)
 
 
-@dataclass(eq=False)
+@dataclass(frozen=True)
+class _Question:
+    asker: Asker
+    newest: discord.Message | Said
+    typing_in: discord.abc.Messageable | None = None
+
+
 class _Job:
-    live: LiveReply
-    reply: Reply
-    writing: asyncio.Task[None]
-    handler: asyncio.Task[Any] | None
+    """One reply, from its question until its last text."""
+
+    def __init__(self, live: LiveReply, history: History, chat: Chat, question: _Question) -> None:
+        self.live = live
+        self.reply = Reply()
+        self.handler = asyncio.current_task()
+        self.writing = asyncio.create_task(self._write(history, chat, question))
 
     def stop(self, note: str) -> None:
         if self.writing.cancel():
             self.reply.notes.append(note)
+
+    async def _write(self, history: History, chat: Chat, question: _Question) -> None:
+        async with chat.admit(question.asker) as route:
+            self.live.matcher = route.plan.matcher
+            self.reply.is_constrained = route.plan.config.output is not None
+            if not self.reply.is_constrained:
+                self.reply.on_change = self.live.update
+            typing = asyncio.create_task(_keep_typing(question.typing_in, self.live))
+            try:
+                turns, self.reply.notes = await history.read(question.newest, route)
+                async with aclosing(chat.stream(route, turns)) as events:
+                    async for event in events:
+                        self.reply.apply(event)
+            finally:
+                typing.cancel()
 
 
 def _asker(guild: int, user: discord.User | discord.Member, channel: Any) -> Asker:
@@ -72,7 +96,7 @@ class Responder:
             live = LiveReply(self._pacer, message.channel.id, message.author.id, partial(reply_to, message))
             try:
                 asker = _asker(message.guild.id, message.author, message.channel)
-                await self._answer(asker, message, live, message.channel)
+                await self._answer(_Question(asker, message, message.channel), live)
             except WrongChannelError:
                 pass  # The admins want silence here.
             except RefusedError as refusal:
@@ -96,7 +120,7 @@ class Responder:
         if message.author.id not in self._told:
             self._told[message.author.id] = True
             with suppress(discord.HTTPException):
-                await reply_to(message, content=f"⚠️ {text}")
+                await reply_to(message, content=f"⚠️ {text}", silent=True)
 
     async def to_command(self, interaction: Interaction, text: str, file: discord.Attachment | None) -> None:
         asker = _asker(guild_id(interaction), interaction.user, interaction.channel)
@@ -110,7 +134,7 @@ class Responder:
 
         live = LiveReply(self._pacer, interaction.channel_id or 0, asker.user_id, post)
         try:
-            await self._answer(asker, question, live)
+            await self._answer(_Question(asker, question), live)
         except RefusedError as refusal:  # For the member alone, which the deferred answer cannot be.
             await interaction.edit_original_response(content="…")  # Or the follow-up would fill it.
             await interaction.delete_original_response()
@@ -131,7 +155,7 @@ class Responder:
         live = LiveReply(
             self._pacer, messages[0].channel.id, asker_id, partial(reply_to, messages[0]), messages
         )
-        await self._answer(asker, question, live, messages[0].channel)
+        await self._answer(_Question(asker, question, messages[0].channel), live)
 
     def stop(self, message: discord.Message) -> None:
         job = self._job_of(message)
@@ -142,21 +166,14 @@ class Responder:
     def _job_of(self, message: discord.Message) -> _Job | None:
         return next((job for job in self._jobs if any(m.id == message.id for m in job.live.messages)), None)
 
-    async def _answer(
-        self,
-        asker: Asker,
-        question: discord.Message | Said,
-        live: LiveReply,
-        typing_in: discord.abc.Messageable | None = None,
-    ) -> None:
+    async def _answer(self, question: _Question, live: LiveReply) -> None:
         """Raises only a `RefusedError`. Every other failure is said in the reply itself."""
         if self._is_closing:
             raise RefusedError(_RESTARTING)
         if live.messages and self._job_of(live.messages[0]):
             raise RefusedError("That reply is being written already.")
-        reply, is_rewrite = Reply(), bool(live.messages)
-        writing = asyncio.create_task(self._write(asker, question, reply, live, typing_in))
-        job = _Job(live, reply, writing, asyncio.current_task())
+        job, is_rewrite = _Job(live, self._history, self._chat, question), bool(live.messages)
+        reply, writing = job.reply, job.writing
         live.on_gone = writing.cancel
         self._jobs.add(job)
         self._pacer.streams += 1
@@ -166,32 +183,14 @@ class Responder:
             if isinstance(error, RefusedError):
                 raise error
             if error and is_rewrite and not live.has_written:  # The old reply is worth more than an error.
-                raise RefusedError(explain(error).removeprefix("⚠️ "))
+                raise RefusedError(sentence_for(error))
             notes = (f"-# ⚠️ {note}" for note in list(dict.fromkeys(reply.notes))[-_SHOWN_NOTES:])
             footer = md.lines(explain(error) if error else None, *notes)
-            await live.finish(reply.text, footer, in_one_piece=reply.is_constrained)
+            await live.finish(reply.text, footer, in_one_piece=reply.is_constrained, is_whole=reply.is_whole)
         finally:
             writing.cancel()
             self._jobs.discard(job)
             self._pacer.streams -= 1
-
-    async def _write(
-        self,
-        asker: Asker,
-        question: discord.Message | Said,
-        reply: Reply,
-        live: LiveReply,
-        typing_in: discord.abc.Messageable | None,
-    ) -> None:
-        async with self._chat.admit(asker) as route:
-            live.matcher = route.plan.matcher
-            if not route.plan.config.output:
-                reply.on_change = live.update
-            typing = asyncio.create_task(_keep_typing(typing_in, live))
-            try:
-                await self._chat.answer(route, await self._history.read(question, route, reply.notes), reply)
-            finally:
-                typing.cancel()
 
     async def drain(self, patience: float) -> None:
         """Before the process ends: take no new questions, and give running replies time to finish."""

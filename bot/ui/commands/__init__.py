@@ -1,1 +1,1 @@
-"""Slash commands. Each parses, calls one service and renders; `tree.py` arranges them."""
+"""The first release's import paths. Each feature has a package of its own now."""

@@ -1,1 +1,1 @@
-"""What the bot says to admins."""
+"""The first release's import paths. Each feature has a package of its own now."""

@@ -1,32 +1,3 @@
-"""The help, and the first steps."""
+"""The first release's import path."""
 
-FIRST_STEPS = """\
-**Hushword is here.** I chat, and this server's admins decide which words I use.
-1. `/config provider switch` chooses who runs the model, and asks for its key.
-2. `/config logit-bias add terms:sorry` bans a word. `upload` takes a SillyTavern list.
-3. Mention me to talk. `/help` has the rest."""
-
-FOR_EVERYONE = """\
-**Talking to me**
-Mention me or use `/chat`. Reply to any of my messages to go on from there. I read text files, and \
-pictures if the model can. **Stop** and **Regenerate** work for whoever asked, and for admins.
--# What you send me goes to this server's model provider. I store no messages."""
-
-FOR_ADMINS = """\
-**Setting up**
-`/config provider switch` chooses the provider, `/model text` the model, and `/config prompt` my character. \
-`/config access` says who may chat.
-
-**The list:** `/config logit-bias …`
-- `add` words or phrases, with commas between. -100 is a ban; -5 or +5 is a nudge.
-- `upload` a list from SillyTavern or a like tool; `export` gives it back.
-- `suggest` finds what I keep repeating. On a reply of mine, **Apps → Ban a phrase** bans part of it.
-- `list`, `remove`, `undo`, `pause` and `resume` tend it.
-
-**Does it work?**
-`/config status` sums it up, and `/config provider probe` tries the provider. `/config logit-bias test` \
-checks a text, and `preview` charts the effect. `/config request` shows what is sent.
-
-**More**
-`/config sampling` sets the temperature and the like, and `/config output` requires a format. \
-`/config delete-data` erases all that I keep of this server; it also goes 30 days after I am removed."""
+from bot.ui.guide import *  # noqa: F403

@@ -1,0 +1,125 @@
+"""Commands that only look: the status, the request, a trial text, and what the bot overuses."""
+
+import asyncio
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+import msgspec
+
+from bot.admin.editor import Editor
+from bot.admin.overview import Counts, Overview
+from bot.bias import bias_map, overuse
+from bot.bias.entries import Entry
+from bot.bias.matcher import Matcher
+from bot.bias.scanner import all_hits
+from bot.engine.request import Attempt
+from bot.errors import UserError
+from bot.generation.chat import request_for
+from bot.generation.constraints import compile_output
+from bot.generation.conversation import Turn
+from bot.generation.route import LastReply, Router
+from bot.providers.profiles import Form
+from bot.storage.tallies import Tallies
+from bot.vocab import english
+
+SUGGESTIONS = 25
+_SAMPLE_TURN = Turn("you", "(your message)")
+
+
+@dataclass(frozen=True)
+class Enforcement:
+    form: Form | None = None  # What the provider is sent; None if the model is only instructed.
+    problem: str | None = None
+
+
+@dataclass(frozen=True)
+class Status:
+    overview: Overview
+    counts: Counts
+    moved_ids: int
+    tallies: Counter[str]
+    last_reply: LastReply
+    enforcement: Enforcement
+
+
+@dataclass(frozen=True)
+class RequestBody:
+    overview: Overview
+    body: bytes
+    temporary: Sequence[tuple[int, str]]
+
+
+@dataclass(frozen=True)
+class Trial:
+    overview: Overview
+    caught: Sequence[tuple[Entry, str]]  # With the words that trip it.
+    biased: Sequence[Entry]  # Entries with a token in the text.
+    tokens: Sequence[tuple[int, str, float | None]]  # With the bias that each is sent with.
+
+
+class Diagnostics:
+    def __init__(self, editor: Editor, router: Router, tallies: Tallies) -> None:
+        self._editor = editor
+        self._router = router
+        self._tallies = tallies
+
+    async def overview(self, guild_id: int) -> Overview:
+        return await self._editor.look(guild_id)
+
+    async def status(self, guild_id: int) -> Status:
+        overview = await self._editor.look(guild_id)
+        entries = overview.server.entries
+        return Status(
+            overview,
+            await asyncio.to_thread(overview.count, entries),
+            sum(map(overview.has_moved, entries)),
+            await self._tallies.read(guild_id),
+            self._router.last_replies.get(guild_id, LastReply()),
+            await self.enforcement(overview),
+        )
+
+    async def enforcement(self, overview: Overview) -> Enforcement:
+        output = overview.server.config.output
+        if output is None or overview.route is None:
+            return Enforcement()
+        try:
+            constraint = await asyncio.to_thread(compile_output, output, overview.plan.matcher)
+            return Enforcement(constraint.form_on(overview.route.target))
+        except UserError as error:
+            return Enforcement(problem=str(error))
+
+    async def request(self, guild_id: int) -> RequestBody:
+        overview = await self._editor.look(guild_id)
+        route = self._router.require(overview.plan)
+        body = Attempt(await request_for(route, [_SAMPLE_TURN])).body(route.plan.rules, route.target)
+        ids = self._router.last_replies.get(guild_id, LastReply()).temporary_ids
+        vocabulary = overview.vocabulary.lexicon.vocabulary if overview.vocabulary else None
+        temporary = [(token, vocabulary.piece(token) if vocabulary else "") for token in ids]
+        return RequestBody(overview, msgspec.json.format(msgspec.json.encode(body)), temporary)
+
+    async def test(self, guild_id: int, text: str) -> Trial:
+        return await asyncio.to_thread(_trial, await self._editor.look(guild_id), text)
+
+    async def overused(self, guild_id: int, replies: Sequence[str]) -> list[overuse.Overused]:
+        """What the list catches already is left out."""
+        matcher = (await self._editor.look(guild_id)).plan.matcher
+        found = (h for h in overuse.find(replies, english.frequency) if not all_hits(matcher, h.text))
+        return await asyncio.to_thread(lambda: list(islice(found, SUGGESTIONS)))
+
+    habits = overused  # The first release's name.
+
+
+def _trial(overview: Overview, text: str) -> Trial:
+    entries, facts = overview.server.entries, overview.plan.facts
+    by_id = {entry.id: entry for entry in entries}
+    matcher = Matcher(entries, english.ranks()) if overview.server.config.paused else overview.plan.matcher
+    caught = {hit.entry_id: text[hit.start : hit.end] for hit in all_hits(matcher, text)}
+    tokens = []
+    if overview.vocabulary:
+        vocabulary, sent = overview.vocabulary.lexicon.vocabulary, overview.sent or {}
+        tokens = [(token, vocabulary.piece(token), sent.get(str(token))) for token in vocabulary.encode(text)]
+    moved = {str(token) for token, _, value in tokens if value}
+    biased = [entry for entry in entries if not moved.isdisjoint(bias_map.ids_of(entry, facts)[0])]
+    return Trial(overview, [(by_id[entry_id], words) for entry_id, words in caught.items()], biased, tokens)

@@ -1,0 +1,155 @@
+"""A reply while it is checked and changed. A change has only the text near it checked again."""
+
+from collections import deque
+from typing import NamedTuple
+
+from bot.bias.markdown import Span, View
+from bot.bias.matcher import Matcher
+from bot.bias.scanner import Hit, Scanner
+
+SLICE = 128  # A provider may send a whole reply as one chunk; the check takes it in parts.
+
+
+class Edit(NamedTuple):
+    start: int
+    end: int
+    text: str
+
+
+class Sentence(NamedTuple):
+    """With the white space after it. Where a hit runs over a sentence's end, it is both sentences."""
+
+    start: int
+    end: int
+    hits: list[Hit]  # In reading order, and the longer of two first.
+
+
+class Draft:
+    def __init__(self, matcher: Matcher, *, bans_only: bool = False) -> None:
+        self._scanner = Scanner(matcher, bans_only=bans_only)
+        self._unchecked: deque[str] = deque()
+        self._hits: set[Hit] = set()
+        self._inherited: set[Span] = set()  # Spans that one request opened and another has to close.
+        self._changed_from: int | None = None
+        self.is_guarded = bool(matcher.size)  # Whether there can be a hit at all.
+        self.hit: Hit | None = None  # The first.
+        self.safe = 0  # The text before this holds no hit, and cannot begin one.
+        self.fixed = 0  # The text before this may not be changed any more.
+        self.edited_until = 0  # The text after this is as the model wrote it.
+        self.has_ended = False  # No more text will be added.
+        self.is_checked = False  # Up to that end.
+
+    @property
+    def view(self) -> View:
+        return self._scanner.view
+
+    @property
+    def text(self) -> str:
+        """As far as it has been checked."""
+        return self._scanner.text
+
+    @property
+    def has_unchecked(self) -> bool:
+        return bool(self._unchecked)
+
+    def changeable(self, position: int) -> int:
+        """`position`, or the first word after the fixed text if that comes later."""
+        if position >= self.fixed:
+            return position
+        return len(self.text) - len(self.text[self.fixed :].lstrip())
+
+    def upcoming(self, start: int, most: int) -> str:
+        """Up to `most` characters from `start` on, checked or not."""
+        text = self.text[start : start + most]
+        for chunk in self._unchecked:
+            if len(text) >= most:
+                break
+            text += chunk
+        return text[:most]
+
+    def add(self, chunk: str) -> None:
+        self._unchecked.extend(_slices(chunk))
+
+    def advance(self) -> bool:
+        """Check a little more. False if that takes more text, or if there is no more."""
+        if self.is_checked or not (self._unchecked or self.has_ended):
+            return False
+        self.is_checked = not self._unchecked
+        self._check("" if self.is_checked else self._unchecked.popleft())
+        if self._inherited:
+            self._close_inherited()
+        return True
+
+    def _check(self, chunk: str) -> None:
+        hits = self._scanner.feed_for_all(chunk, final=self.is_checked)
+        if hits := [hit for hit in hits if hit.end > self.fixed]:
+            self._hits.update(hits)
+            self.hit = self.hit or min(hits)
+        elif self.hit is None:
+            self.safe = len(self.text) if self.is_checked else self._scanner.safe
+
+    def sentence(self, hit: Hit) -> Sentence | None:
+        """None until its end has been checked."""
+        end = self.view.sentence_end(hit.end - 1)
+        if end is None and not self.is_checked:
+            return None
+        start, end = self.changeable(self.view.sentence_start(hit.start)), end or len(self.text)
+        hits = (other for other in self._hits if other == hit or start <= other.start < other.end <= end)
+        return Sentence(start, end, sorted(hits, key=lambda hit: (hit.start, -hit.end, hit)))
+
+    def edit(self, edit: Edit) -> None:
+        shift = len(edit.text) - (edit.end - edit.start)
+        self._inherited = {span for span in self._inherited if span.start < edit.start}
+        if self._scanner.mild_from > edit.start:
+            self._scanner.mild_from = max(edit.start, self._scanner.mild_from + shift)
+        rest = edit.text + self.text[edit.end :]
+        self._go_back(edit.start)
+        self._unchecked.extendleft(reversed(_slices(rest)))
+        self.edited_until = edit.start + len(edit.text)
+
+    def cut(self, position: int) -> None:
+        """Forget all that follows, so that another request can write on from here."""
+        self._inherited = {s for s in (*self._inherited, *self.view.spans_at(position)) if s.start < position}
+        self._scanner.mild_from = min(self._scanner.mild_from, position)
+        self._go_back(position)
+        self._unchecked.clear()
+        self.edited_until, self.has_ended = position, False
+
+    def allow(self, hit: Hit) -> None:
+        """Let a milder entry's hit through."""
+        self._scanner.mild_from = hit.start + 1
+        rest = self.text[hit.end :]
+        self._go_back(hit.end, is_change=False)
+        self._unchecked.extendleft(reversed(_slices(rest)))
+
+    def take_change(self) -> int | None:
+        """The first place that has changed since this was last asked."""
+        position, self._changed_from = self._changed_from, None
+        return position
+
+    def _go_back(self, position: int, *, is_change: bool = True) -> None:
+        """Leaves the text before `position` checked, with none of the hits after it."""
+        text = self.text
+        self._scanner.rewind(min(position, self.hit.start) if self.hit else position)
+        self.hit, self.is_checked, self.safe = None, False, self._scanner.safe
+        self._hits.clear()
+        if is_change:
+            self._changed_from = position if self._changed_from is None else min(position, self._changed_from)
+        self._check(text[len(self.text) : position])
+
+    def _close_inherited(self) -> None:
+        """A model that writes on may forget the open span, or open it a second time."""
+        position = next((at for at, span in self.view.abandoned[-8:] if span in self._inherited), None)
+        if position is None and not self.is_checked:
+            return
+        position = len(self.text[:position].rstrip())
+        spans = [span for span in self.view.spans_at(position) if span in self._inherited]
+        self._inherited.clear()
+        if spans and position >= self.fixed:
+            edited_until = self.edited_until
+            self.edit(Edit(position, position, "".join(span.closer for span in reversed(spans))))
+            self.edited_until = edited_until
+
+
+def _slices(text: str) -> list[str]:
+    return [text[start : start + SLICE] for start in range(0, len(text), SLICE)]

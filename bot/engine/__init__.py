@@ -1,0 +1,39 @@
+"""Words in, checked words out. It knows no server, database, setting or Discord."""
+
+from bot.engine.events import (
+    Event,
+    Finish,
+    Reasoning,
+    Refusal,
+    Repair,
+    Retraction,
+    Retry,
+    Spent,
+    Text,
+    ToolCall,
+    Usage,
+)
+from bot.engine.release import Release
+from bot.engine.request import Request
+from bot.engine.rules import Rules
+from bot.engine.target import Target
+from bot.engine.writer import Engine
+
+__all__ = [
+    "Engine",
+    "Event",
+    "Finish",
+    "Reasoning",
+    "Refusal",
+    "Release",
+    "Repair",
+    "Request",
+    "Retraction",
+    "Retry",
+    "Rules",
+    "Spent",
+    "Target",
+    "Text",
+    "ToolCall",
+    "Usage",
+]

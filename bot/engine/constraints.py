@@ -1,0 +1,171 @@
+"""Constrained output: each kind's forms for providers, its instruction, and its validation."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from typing import Any, NoReturn
+
+import jsonschema_rs
+import msgspec
+
+from bot.bias.matcher import Matcher
+from bot.bias.patterns import compile_regex
+from bot.bias.scanner import all_hits
+from bot.engine import gbnf
+from bot.engine.target import Target
+from bot.failures import Cause, Failure
+from bot.providers.profiles import Form
+
+MAX_CONSTRAINT_BYTES = 32 << 10
+_FENCED = re.compile(r"```(?:json)?\s*(.*?)\s*```", re.DOTALL)
+_JSON_STRING = re.compile(r'(?P<string>"(?:[^"\\]|\\.)*+")(?P<colon>\s*:)?')
+
+
+class Constraint:
+    forms: dict[Form, Any]  # The best first.
+    instruction: str
+
+    def form_on(self, target: Target) -> Form | None:
+        return target.form_for(self.forms)
+
+    def accept(self, text: str) -> str | None:
+        """The reply without its wrapping, or None if it is not valid."""
+        raise NotImplementedError
+
+    def as_read(self, valid: str) -> str:
+        """What the output check has to look at."""
+        return valid
+
+    def prose(self, valid: str) -> list[str]:
+        """The parts that a repair may change."""
+        return [valid]
+
+    def with_prose(self, valid: str, parts: Sequence[str]) -> str:
+        """The reply with these parts instead. It may no longer be valid."""
+        return parts[0]
+
+    def display(self, valid: str) -> str:
+        return valid
+
+
+class JsonSchema(Constraint):
+    def __init__(self, source: str) -> None:
+        try:
+            schema = msgspec.json.decode(source, type=dict[str, Any])
+            self._validator = jsonschema_rs.validator_for(
+                schema, retriever=_never_fetch, pattern_options=jsonschema_rs.RegexOptions()
+            )
+        except (ValueError, RecursionError, jsonschema_rs.ReferencingError) as error:
+            reason = str(error).partition("\n")[0].replace("`", "'")[:300]
+            raise Failure(Cause.BAD_SCHEMA, reason=reason) from None
+        self.forms = {"json-schema": schema}
+        if schema.get("type") == "object":
+            self.forms["json-object"] = None
+        self.instruction = f"Answer with JSON only, valid under this JSON Schema: {json.dumps(schema)}"
+
+    def accept(self, text: str) -> str | None:
+        text = fenced[1] if (fenced := _FENCED.fullmatch(text.strip())) else text.strip()
+        try:
+            return text if self._validator.is_valid(msgspec.json.decode(text)) else None
+        except (ValueError, RecursionError):
+            return None
+
+    def as_read(self, valid: str) -> str:
+        """As shown, and its strings too: an escape such as \\n can hide the start of a word."""
+        return "\n¶\n".join([valid, *_strings(msgspec.json.decode(valid))])
+
+    def prose(self, valid: str) -> list[str]:
+        return [json.loads(found["string"]) for found in _JSON_STRING.finditer(valid) if not found["colon"]]
+
+    def with_prose(self, valid: str, parts: Sequence[str]) -> str:
+        remaining = iter(parts)
+
+        def changed(found: re.Match[str]) -> str:
+            if found["colon"] or (part := next(remaining)) == json.loads(found["string"]):
+                return found[0]
+            return json.dumps(part, ensure_ascii=False)
+
+        return _JSON_STRING.sub(changed, valid)
+
+    def display(self, valid: str) -> str:
+        return "```json\n" + valid.replace("```", r"\u0060" * 3) + "\n```"
+
+
+class Regex(Constraint):
+    def __init__(self, source: str) -> None:
+        self._compiled = compile_regex(source)
+        self.forms = {"regex": source}
+        if grammar := gbnf.from_regex(source):
+            self.forms["grammar"] = grammar
+        self.instruction = f"Your whole answer must match this regular expression: {source}"
+
+    def accept(self, text: str) -> str | None:
+        return next((form for form in (text, text.strip()) if form and self._compiled.fullmatch(form)), None)
+
+
+class Choice(Constraint):
+    def __init__(self, source: str, matcher: Matcher) -> None:
+        given = dict.fromkeys(filter(None, map(str.strip, re.split("[,，\n]", source))))
+        self._choices = [choice for choice in given if not all_hits(matcher, choice, bans_only=True)]
+        if not self._choices:
+            raise Failure(Cause.CHOICES_BANNED if given else Cause.NO_CHOICES)
+        self.forms = {
+            "choice": self._choices,
+            "grammar": "root ::= " + " | ".join(map(gbnf.literal, self._choices)),
+        }
+        self.instruction = f"Answer with exactly one of these, and nothing else: {', '.join(self._choices)}"
+
+    def accept(self, text: str) -> str | None:
+        if text.strip() in self._choices:
+            return text.strip()
+        said = text.strip(" \n.!\"'*`").casefold()
+        return next((choice for choice in self._choices if choice.casefold() == said), None)
+
+
+class Grammar(Constraint):
+    def __init__(self, source: str) -> None:
+        self._recogniser = gbnf.Recogniser(source)
+        self.forms = {"grammar": source}
+        self.instruction = ""
+
+    def form_on(self, target: Target) -> Form:
+        form = target.form_for(self.forms)
+        if form is None:
+            raise Failure(Cause.NO_GRAMMAR_FIELD, label=target.profile.label)
+        return form
+
+    def accept(self, text: str) -> str | None:
+        # The white space before a reply's first word is dropped on the way, but a grammar may demand it.
+        is_valid = any(self._recogniser.accepts(space + text) for space in ("", " ", "\n"))
+        return text if text and is_valid else None
+
+
+def check_size(size: int) -> None:
+    if size > MAX_CONSTRAINT_BYTES:
+        raise Failure(Cause.FORMAT_TOO_LONG, kib=MAX_CONSTRAINT_BYTES >> 10)
+
+
+def compile_constraint(kind: str, source: str, matcher: Matcher) -> Constraint:
+    """Blocks. Raises a UserError that says what is wrong with it."""
+    check_size(len(source.encode()))
+    return Choice(source, matcher) if kind == "choice" else _compiled(kind, source)
+
+
+@lru_cache(maxsize=64)
+def _compiled(kind: str, source: str) -> Constraint:
+    kinds = {"json-schema": JsonSchema, "regex": Regex, "grammar": Grammar}
+    constraint: Constraint = kinds[kind](source)
+    return constraint
+
+
+def _never_fetch(_uri: str) -> NoReturn:
+    raise ValueError("a $ref is never fetched, so put its target under $defs")
+
+
+def _strings(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for part in (*value, *value.values()) if isinstance(value, dict) else value:
+            yield from _strings(part)

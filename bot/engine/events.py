@@ -1,0 +1,47 @@
+"""What the engine yields. Its caller shows the text, and stores whatever it wants to keep of the rest."""
+
+from msgspec import Struct
+
+from bot.providers.events import Finish as Finish
+from bot.providers.events import Reasoning as Reasoning
+from bot.providers.events import Text as Text
+from bot.providers.events import ToolCall as ToolCall
+from bot.providers.events import Usage as Usage
+
+TOO_LONG = "max_characters"  # The reason of a `Finish`, beside the provider's own.
+
+
+class Retraction(Struct, frozen=True):
+    """Only the first `length` characters of the text so far stand."""
+
+    length: int
+
+
+class Repair(Struct, frozen=True):
+    """A step has dealt with hits in one sentence. The step is `gave up` where none could."""
+
+    step: str
+    entry_ids: tuple[str, ...]  # One for each hit.
+
+
+class Retry(Struct, frozen=True):
+    """The whole conversation is sent again, with these tokens banned for this reply alone."""
+
+    temporary_ids: tuple[int, ...] = ()
+
+
+class Spent(Struct, frozen=True):
+    """One request has ended. `step` is None for the first, which would have been made without any list."""
+
+    usage: Usage
+    step: str | None = None
+    entry_ids: tuple[str, ...] = ()  # Whose hits it was made for.
+
+
+class Refusal(Struct, frozen=True):
+    """The provider named these fields in an error, and answered once they were left out."""
+
+    fields: frozenset[str]
+
+
+Event = Text | Retraction | Reasoning | ToolCall | Repair | Retry | Spent | Refusal | Finish

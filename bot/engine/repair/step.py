@@ -1,0 +1,71 @@
+"""The one interface of the repair steps: a problem goes in, and a fix or nothing comes out."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
+from typing import ClassVar
+
+from bot.bias.draft import Draft, Edit, Sentence
+from bot.bias.scanner import Hit
+from bot.engine.repair.budget import Budget
+from bot.engine.request import Attempt, Request
+from bot.engine.rules import Rules
+from bot.engine.sender import Sender
+from bot.engine.target import Target
+
+
+@dataclass(frozen=True)
+class Problem:
+    draft: Draft  # To be read only. The loop applies the fix.
+    hit: Hit  # The first in the draft.
+    attempt: Attempt  # The request that wrote it.
+    tried: Sequence[str]  # The steps whose fixes this sentence has had already.
+    is_editable: bool  # False for the frame of a required format, such as the keys of JSON.
+    sentence: Callable[[], Awaitable[Sentence]]  # Waits until the hit's sentence is whole.
+    upcoming: Callable[[int, int], str]  # From a place on, up to so many characters of what has arrived.
+
+
+@dataclass(frozen=True)
+class Change:
+    """Put other text in the place of some."""
+
+    edit: Edit
+    hits: Sequence[Hit]
+
+
+@dataclass(frozen=True)
+class Resume:
+    """Close the stream, keep the text before `keep`, and have the model write on from there."""
+
+    keep: int
+    opener: str = ""  # Its next words, chosen for it.
+    note: str = ""
+    temporary_ids: tuple[int, ...] = ()
+
+
+@dataclass(frozen=True)
+class Allow:
+    """Let a milder entry's hit stand."""
+
+
+Fix = Change | Resume | Allow
+
+
+class Step(ABC):
+    """One is made for each reply, so it may remember that reply's earlier hits."""
+
+    name: ClassVar[str]
+
+    def __init__(self, rules: Rules, request: Request, sender: Sender, budget: Budget) -> None:
+        self.rules = rules
+        self.request = request
+        self.sender = sender
+        self.budget = budget
+
+    @property
+    def target(self) -> Target:
+        return self.sender.target
+
+    @abstractmethod
+    async def fix(self, problem: Problem) -> Fix | None:
+        """None leaves the hit to the next step. Whatever a fix writes is checked again."""

@@ -1,0 +1,79 @@
+"""What is asked of a model, and the body that asks it of one target."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import msgspec
+
+from bot.bias.entries import BAN
+from bot.engine.constraints import Constraint
+from bot.engine.rules import NO_BIAS, Rules
+from bot.engine.target import Target
+from bot.providers.client import Body
+from bot.providers.request import Message, chat_body, constraint_fields, estimate_tokens, with_note
+
+MAX_REPLY_CHARACTERS = 16_000
+_GO_ON = "Continue your reply from exactly where it stops, without repeating any of it."
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    messages: Sequence[Message]
+    sampling: Mapping[str, Any] = field(default_factory=dict)  # By the names of `bot.bias.sampling`.
+    constraint: Constraint | None = None
+    fields: Mapping[str, Any] = field(default_factory=dict)  # Others, such as `tools`, sent as they are.
+    max_characters: int = MAX_REPLY_CHARACTERS
+
+
+@dataclass(frozen=True, slots=True)
+class Attempt:
+    """A request, and what a repair has added to it."""
+
+    request: Request
+    kept: str = ""  # The part of the reply that stands; the model is to write on from it.
+    note: str = ""  # For the model, after the last message.
+    temporary_ids: tuple[int, ...] = ()
+
+    def prefill(self, target: Target) -> str:
+        # A trailing space is a token that no model was trained to continue.
+        return self.kept.rstrip() if target.can_prefill else ""
+
+    def optional_fields(self, rules: Rules, target: Target) -> Body:
+        sampling, constraint = dict(self.request.sampling), self.request.constraint
+        for name in ("max_tokens", "min_tokens") if self.kept else ():
+            if isinstance(limit := sampling.get(name), int):
+                sampling[name] = max(1, limit - estimate_tokens(self.kept))
+        banned = (*end_token_bans(rules, target, sampling), *self.temporary_ids)
+        fields = bias_fields(rules, target, banned) | target.sampler_fields(sampling)
+        if constraint and (form := constraint.form_on(target)):
+            fields |= constraint_fields(target.profile, form, constraint.forms[form])
+        return fields | {
+            name: value for name, value in self.request.fields.items() if name not in target.refused
+        }
+
+    def body(self, rules: Rules, target: Target) -> Body:
+        messages, constraint, prefill = self.request.messages, self.request.constraint, self.prefill(target)
+        if self.kept.strip() and not prefill:
+            said = {"role": "assistant", "content": self.kept.rstrip()}
+            messages = [*messages, said, {"role": "user", "content": _GO_ON}]
+        for note in (constraint.instruction if constraint else "", self.note):
+            messages = with_note(messages, note)
+        optional = self.optional_fields(rules, target)
+        return chat_body(target.profile, target.card.id, messages, optional, prefill=prefill)
+
+
+def end_token_bans(rules: Rules, target: Target, sampling: Mapping[str, Any]) -> tuple[int, ...]:
+    """How `ignore-eos` is done where the provider has no field for it."""
+    is_wanted = sampling.get("ignore_eos") and not target.sampler_field("ignore_eos")
+    return rules.end_ids if is_wanted and target.bias_works and target.sampler_field("max_tokens") else ()
+
+
+def bias_fields(rules: Rules, target: Target, also_banned: Sequence[int] = ()) -> Body:
+    if target.bias_obstacle:
+        return {}
+    first = {str(token): BAN for token in also_banned}
+    if not first:
+        return {} if rules.bias == NO_BIAS else {"logit_bias": msgspec.Raw(rules.bias)}
+    merged = {**first, **rules.bias_map(), **first}
+    return {"logit_bias": dict(list(merged.items())[: target.profile.bias_cap])}

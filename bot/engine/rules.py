@@ -1,0 +1,43 @@
+"""A list, compiled for one vocabulary."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
+
+import msgspec
+
+from bot.bias import bias_map
+from bot.bias.entries import Entry
+from bot.bias.lexicon import Lexicon
+from bot.bias.matcher import Matcher
+from bot.vocab import english
+
+NO_BIAS = b"{}"
+
+
+async def _no_lexicon() -> None:
+    return None
+
+
+@dataclass(frozen=True, slots=True)
+class Rules:
+    matcher: Matcher
+    bias: bytes = NO_BIAS  # The map as JSON, ready to send.
+    end_ids: tuple[int, ...] = ()  # The tokens that end a reply.
+    # Gives the vocabulary, if it is at hand. It is asked for only after a hit.
+    lexicon: Callable[[], Awaitable[Lexicon | None]] = _no_lexicon
+
+    @classmethod
+    def compile(
+        cls,
+        entries: Sequence[Entry],
+        facts: bias_map.VocabularyFacts | None = None,
+        cap: int | None = None,
+        *,
+        whole: bool = False,
+    ) -> "Rules":
+        """Blocks. A word is always checked, but biased only if its entry has cached ids for `facts`."""
+        bias = msgspec.json.encode(bias_map.build(entries, facts, cap, whole=whole))
+        return cls(Matcher(entries, english.ranks()), bias, facts.end_ids if facts else ())
+
+    def bias_map(self) -> dict[str, float]:
+        return msgspec.json.decode(self.bias, type=dict[str, float | int])

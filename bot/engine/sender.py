@@ -1,0 +1,91 @@
+"""Gets the answers for one reply's requests, through refused fields and passing faults."""
+
+import asyncio
+import re
+from collections import deque
+from collections.abc import AsyncGenerator
+from contextlib import aclosing
+from dataclasses import replace
+
+from bot.engine.events import Refusal, Spent
+from bot.engine.request import Attempt
+from bot.engine.rules import Rules
+from bot.engine.target import Target
+from bot.failures import Cause
+from bot.providers.client import Body, Client
+from bot.providers.events import ProviderEvent, Reasoning, Text, ToolCall, Usage
+from bot.providers.failures import ProviderError
+from bot.providers.request import estimate_prompt_tokens, estimate_tokens
+
+BACKOFF_SECONDS = (0.5, 1.5)
+LONGEST_WAIT_SECONDS = 10
+_PASSING = (Cause.RATE, Cause.DOWN, Cause.UNREACHABLE)
+_ABOUT_THE_REQUEST = (Cause.REQUEST, Cause.DOWN, Cause.IN_STREAM, Cause.NO_UPSTREAM)
+
+
+class Sender:
+    def __init__(self, client: Client, rules: Rules, target: Target) -> None:
+        self._client = client
+        self._rules = rules
+        self.target = target  # With the refusals that it has met since.
+        self.reports: deque[Spent | Refusal] = deque()  # Also of requests that were closed early.
+
+    async def send(
+        self, attempt: Attempt, step: str | None = None, entry_ids: tuple[str, ...] = ()
+    ) -> AsyncGenerator[ProviderEvent, None]:
+        """The answer's events, without its usage. Nothing is asked again once text has come."""
+        waits, target = iter(BACKOFF_SECONDS), self.target
+        while True:
+            prefill = target.profile.prefill if attempt.prefill(target) else None
+            body = attempt.body(self._rules, target)
+            stream = self._client.events(target.endpoint, body, prefill.path if prefill else "")
+            usage, said, has_answered, is_paid = None, [], False, True
+            try:
+                async with aclosing(stream):
+                    async for event in stream:
+                        if new := target.refused - self.target.refused:  # Leaving them out helped.
+                            self.target = replace(self.target, refused=self.target.refused | new)
+                            self.reports.append(Refusal(new))
+                        if isinstance(event, Usage):
+                            usage = event
+                            continue
+                        if isinstance(event, Text | Reasoning):
+                            said.append(event.text)
+                        has_answered |= isinstance(event, Text | ToolCall)
+                        yield event
+                return
+            except ProviderError as error:
+                is_paid = bool(said)
+                if has_answered:
+                    raise
+                if culprits := self._culprits(error, target, attempt):
+                    target = replace(target, refused=target.refused | culprits)
+                    continue
+                wait = next(waits, None)
+                if (
+                    error.cause not in _PASSING
+                    or wait is None
+                    or (error.retry_after or 0) > LONGEST_WAIT_SECONDS
+                ):
+                    raise
+                await asyncio.sleep(error.retry_after or wait)
+            finally:
+                if is_paid:
+                    self.reports.append(Spent(usage or _estimate(body, "".join(said)), step, entry_ids))
+
+    def _culprits(self, error: ProviderError, target: Target, attempt: Attempt) -> set[str]:
+        """What to leave out of the next try. Each thing is left out once, so the tries come to an end."""
+        if error.cause not in _ABOUT_THE_REQUEST:
+            return set()
+        sent = set(attempt.optional_fields(self._rules, target))
+        if not re.search("unsupported|not supported|unknown", error.detail.lower()):
+            sent.discard("max_tokens")  # Its value is at fault, and the admin's cap on spending must stay.
+        if named := {field for field in sent if error.names(field)}:
+            return named
+        if error.cause is Cause.NO_UPSTREAM:
+            return sent & {"logit_bias"}
+        return {"prefill"} if error.cause is Cause.REQUEST and attempt.prefill(target) else set()
+
+
+def _estimate(body: Body, said: str) -> Usage:
+    return Usage(estimate_prompt_tokens(body["messages"]), estimate_tokens(said), is_estimate=True)

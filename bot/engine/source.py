@@ -1,0 +1,95 @@
+"""The model's text on its way into a draft: the present request's stream, and its seam with the last."""
+
+import asyncio
+from collections import deque
+from os.path import commonprefix
+
+from bot.bias.draft import Draft
+from bot.engine.events import Event
+from bot.engine.request import Attempt
+from bot.engine.seam import Seam
+from bot.engine.sender import Sender
+from bot.engine.stream import Stream
+from bot.providers.events import Finish, ProviderEvent, Reasoning, Text, ToolCall, WasReasoning
+
+_SLICES_AT_ONCE = 16  # Then other replies get their turn.
+
+
+class Source:
+    def __init__(self, sender: Sender, attempt: Attempt, draft: Draft) -> None:
+        self._sender = sender
+        self.attempt = attempt
+        self.draft = draft
+        self.passed: deque[Event] = deque()  # Reasoning and tool calls, which are not checked.
+        self.finish = Finish("stop")
+        self.has_tool_calls = False
+        self._stream = Stream(sender.send(attempt), attempt.request.max_characters)
+        self._seam: Seam | None = None
+        self._kept = ""  # What stood when this request began.
+        self._slices = 0
+
+    async def resume(self, attempt: Attempt, keep: int, step: str, entry_ids: tuple[str, ...]) -> None:
+        """`attempt.kept` is the draft up to `keep`, and then the words that are chosen for the model."""
+        await self.close()
+        self.attempt, self._kept = attempt, attempt.kept[:keep]
+        self._begin()
+        self._stream = Stream(
+            self._sender.send(attempt, step, entry_ids), attempt.request.max_characters - keep
+        )
+
+    def _begin(self) -> None:
+        self._go_back_to(self._kept)
+        opener, is_prefilled = self.attempt.kept[len(self._kept) :], self._sender.target.can_prefill
+        self._seam = None
+        if self.attempt.kept:
+            self._seam = Seam(self._kept, opener, is_prefilled=is_prefilled)
+
+    def _go_back_to(self, text: str) -> None:
+        shared = len(commonprefix([self.draft.text, text]))  # noqa: RUF071  These are no paths.
+        self.draft.cut(shared)
+        self.draft.add(text[shared:])
+
+    async def advance(self) -> bool:
+        """Check a little more, or wait for more. False once all is checked."""
+        if self.draft.advance():
+            self._slices += 1
+            if self._slices % _SLICES_AT_ONCE == 0 and self.draft.has_unchecked:
+                await asyncio.sleep(0)
+        elif self.draft.is_checked:
+            return False
+        else:
+            self._take(await self._stream.next())
+        return True
+
+    def take_arrived(self) -> None:
+        while event := self._stream.next_if_arrived():
+            self._take(event)
+
+    async def close(self) -> None:
+        await self._stream.close()
+
+    def _take(self, event: ProviderEvent) -> None:
+        match event:
+            case Text(text):
+                self._add(text)
+            case Finish():
+                self._add("", final=True)
+                self.finish, self.draft.has_ended = event, True
+            case WasReasoning(tag) if self.draft.fixed > len(self._kept):
+                self._add(tag)  # The reader has the reasoning already, and may know what the tag means.
+            case WasReasoning():
+                self.passed.append(
+                    Reasoning(self.draft.upcoming(len(self._kept), self.attempt.request.max_characters))
+                )
+                self._begin()
+            case Reasoning() | ToolCall():
+                self.has_tool_calls |= isinstance(event, ToolCall)
+                self.passed.append(event)
+
+    def _add(self, text: str, *, final: bool = False) -> None:
+        if self._seam is None:
+            self.draft.add(text)
+        elif edit := self._seam.feed(text, final=final, can_retract=not self.draft.fixed):
+            self._seam = None
+            self._go_back_to(self._kept[: edit.start])
+            self.draft.add(edit.text)

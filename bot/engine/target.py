@@ -1,0 +1,103 @@
+"""A provider and a model, and what is known to work there."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from typing import Any
+
+from bot.model_card import ModelCard
+from bot.providers.client import Body, Endpoint
+from bot.providers.profiles import Form, Profile
+
+# What a model's card must list for each form of constraint.
+_LISTED_AS: dict[Form, str] = {"json-schema": "structured_outputs", "json-object": "response_format"}
+
+
+class Obstacle(Enum):
+    """Why no bias is sent."""
+
+    NEVER_TAKEN = auto()
+    TURNED_OFF = auto()
+    REFUSED = auto()
+    NOT_LISTED = auto()
+    WRONG_VOCABULARY = auto()
+    PROBE_FAILED = auto()
+    NOT_PROBED = auto()
+
+
+@dataclass(frozen=True, slots=True)
+class Target:
+    profile: Profile
+    card: ModelCard
+    base_url: str = ""
+    key: str | None = field(default=None, repr=False)
+    verdict: str | None = None  # Of the last probe of the bias.
+    send_bias: bool | None = None  # True and False overrule the probe.
+    refused: frozenset[str] = frozenset()  # Fields that the provider lately named in an error.
+
+    @property
+    def endpoint(self) -> Endpoint:
+        return Endpoint(self.profile, self.base_url, self.key)
+
+    def takes(self, name: str, listed_as: str | None = None) -> bool:
+        listed = self.card.parameters if self.profile.bias == "listed" else None
+        return name not in self.refused and (listed is None or (listed_as or name) in listed)
+
+    @property
+    def bias_obstacle(self) -> Obstacle | None:
+        gate, verdict, forced = self.profile.bias, self.verdict, self.send_bias
+        if gate == "never":
+            return Obstacle.NEVER_TAKEN
+        if forced is False:
+            return Obstacle.TURNED_OFF
+        if "logit_bias" in self.refused:
+            return Obstacle.REFUSED
+        if gate == "listed" and "logit_bias" not in (self.card.parameters or ()):
+            return Obstacle.NOT_LISTED
+        if verdict == "wrong vocabulary" and not forced:
+            return Obstacle.WRONG_VOCABULARY
+        if gate == "probed" and verdict != "honoured" and not forced:
+            return Obstacle.PROBE_FAILED if verdict else Obstacle.NOT_PROBED
+        return None
+
+    @property
+    def bias_works(self) -> bool:
+        """As far as anyone knows."""
+        expected = self.verdict is None and not self.profile.doubts_bias
+        return self.bias_obstacle is None and (expected or self.verdict == "honoured")
+
+    @property
+    def can_prefill(self) -> bool:
+        is_ruled_out = "prefill" in self.refused or self.card.id.startswith(self.profile.no_prefill_for)
+        return self.profile.prefill is not None and not is_ruled_out
+
+    @property
+    def gives_logprobs(self) -> bool:
+        return bool(self.profile.top_logprobs) and self.takes("top_logprobs") and self.takes("logprobs")
+
+    def sampler_field(self, name: str) -> str | None:
+        """The provider's name for a sampler, or None if it is inactive here."""
+        wire_name = self.profile.samplers.get(name)
+        return wire_name if wire_name and self.takes(wire_name) else None
+
+    def sampler_fields(self, sampling: Mapping[str, Any]) -> Body:
+        fields: Body = {}
+        for name, value in sampling.items():
+            if wire_name := self.sampler_field(name):
+                fields[wire_name] = self.fitted(name, value)
+        return fields
+
+    def fitted(self, name: str, value: Any) -> Any:
+        """The nearest value that the provider takes."""
+        if name == "stop":
+            return value[: self.profile.stop_cap]
+        lowest, highest = self.profile.ranges.get(name, (value, value))
+        return min(max(value, lowest), highest)
+
+    def form_for(self, offered: Iterable[Form]) -> Form | None:
+        """The first of a constraint's forms that the provider can enforce."""
+        for form in offered:
+            path = self.profile.constraints.get(form)
+            if path and self.takes(path.partition(".")[0], _LISTED_AS.get(form)):
+                return form
+        return None

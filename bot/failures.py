@@ -1,0 +1,105 @@
+"""Failures of the engine and the providers: a cause with fields, and the one place that words them."""
+
+from enum import Enum, auto
+from typing import Any
+
+from bot.errors import UserError
+
+
+class Cause(Enum):
+    # A provider's. Their field is `label`, the provider's name.
+    KEY = auto()
+    BALANCE = auto()
+    RATE = auto()
+    MODEL = auto()
+    NO_UPSTREAM = auto()
+    TOO_LONG = auto()
+    FILTERED = auto()
+    REQUEST = auto()
+    DOWN = auto()
+    UNREACHABLE = auto()
+    TIMEOUT = auto()
+    CUT = auto()
+    GARBLED = auto()
+    IN_STREAM = auto()
+    # A reply's.
+    EMPTY_REPLY = auto()
+    NOTHING_LEFT = auto()
+    WRONG_FORMAT = auto()
+    BAN_IN_FORMAT = auto()
+    # A required format's.
+    BAD_SCHEMA = auto()
+    BAD_GRAMMAR = auto()
+    NO_CHOICES = auto()
+    CHOICES_BANNED = auto()
+    FORMAT_TOO_LONG = auto()
+    NO_GRAMMAR_FIELD = auto()
+
+
+_LATER = "Try again in {wait}."
+_OTHER_CHOICES = "An admin can set others with `/config output set`, such as `yes, no`."
+# What happened, and what to do about it in Discord.
+_WORDING = {
+    Cause.KEY: (
+        "{label} refused the API key.",
+        "An admin can enter a new one with `/config provider switch new-key:True`.",
+    ),
+    Cause.BALANCE: (
+        "{label} says that the account has no balance or quota left.",
+        "Top it up, or switch the provider.",
+    ),
+    Cause.RATE: ("{label} is rate limiting the bot.", _LATER),
+    Cause.MODEL: ("{label} does not serve this model.", "An admin can choose another with `/model text`."),
+    Cause.NO_UPSTREAM: (
+        "{label} has no host for this model that takes these settings.",
+        "See `/config status`.",
+    ),
+    Cause.TOO_LONG: (
+        "{label} says that the conversation is too long for this model.",
+        "Start a new one with a mention.",
+    ),
+    Cause.FILTERED: ("{label} blocked this conversation with its content filter.", "Try other words."),
+    Cause.REQUEST: ("{label} rejected the request.", "An admin can see why in `/config status`."),
+    Cause.DOWN: ("{label} has a fault on its side.", _LATER),
+    Cause.UNREACHABLE: ("{label} could not be reached.", _LATER),
+    Cause.TIMEOUT: ("{label} timed out.", _LATER),
+    Cause.CUT: ("{label} cut the stream before the reply was finished.", "Try again."),
+    Cause.GARBLED: ("{label} sent an answer that is not valid JSON.", "Try again."),
+    Cause.IN_STREAM: (
+        "{label} reported an error inside the stream.",
+        "Try again; an admin can see it in `/config status`.",
+    ),
+    Cause.EMPTY_REPLY: ("The model sent an empty reply.", "Try again."),
+    Cause.NOTHING_LEFT: (
+        "Nothing was left of the reply once its banned words were out.",
+        "Try asking another way.",
+    ),
+    Cause.WRONG_FORMAT: (
+        "The model gave no reply in the format that this server requires.",
+        "Try again; an admin can see the format with `/config output show`.",
+    ),
+    Cause.BAN_IN_FORMAT: (
+        "Every reply in the required format held a banned word.",
+        "Try asking another way.",
+    ),
+    Cause.BAD_SCHEMA: ("That is not a valid JSON Schema: `{reason}`.", "Mend it and set it again."),
+    Cause.BAD_GRAMMAR: ("That is not a valid GBNF grammar: `{reason}`.", "Mend it and set it again."),
+    Cause.NO_CHOICES: ("There are no choices.", _OTHER_CHOICES),
+    Cause.CHOICES_BANNED: ("Every choice is banned.", _OTHER_CHOICES),
+    Cause.FORMAT_TOO_LONG: ("That is too long.", "A format may have {kib} KiB; shorten it."),
+    Cause.NO_GRAMMAR_FIELD: (
+        "{label} cannot enforce a grammar; llama.cpp, vLLM, KoboldCpp and TabbyAPI can.",
+        "An admin can choose another kind with `/config output set`, or `/config output clear`.",
+    ),
+}
+
+
+class Failure(UserError):
+    """Code reads `cause` and `fields`. People read `problem`, and in Discord `advice` after it."""
+
+    def __init__(self, cause: Cause, **fields: Any) -> None:
+        self.cause = cause
+        self.fields = fields
+        wait = f"{seconds:.0f} s" if (seconds := fields.get("retry_after")) else "a moment"
+        self.problem, self.advice = (text.format(wait=wait, **fields) for text in _WORDING[cause])
+        super().__init__(f"{self.problem} {self.advice}")

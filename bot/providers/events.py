@@ -1,0 +1,47 @@
+"""What a provider's answer consists of, piece by piece."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from msgspec import Struct
+
+
+class Text(Struct, frozen=True):
+    text: str
+
+
+class Reasoning(Struct, frozen=True):
+    text: str
+
+
+class WasReasoning(Struct, frozen=True):
+    """All the text so far was reasoning: `tag` closed a block that the prompt had opened."""
+
+    tag: str
+
+
+class ToolCall(Struct, frozen=True):
+    """One piece of a call, in OpenAI's shape. The pieces with the same `index` belong together."""
+
+    piece: Mapping[str, Any]
+
+
+class Logprobs(Struct, frozen=True):
+    """The likeliest tokens at one place of the answer, the likeliest first, with their log-probabilities."""
+
+    top: tuple[tuple[str, float], ...]
+
+
+class Usage(Struct, frozen=True):
+    prompt_tokens: int
+    completion_tokens: int
+    cached_tokens: int = 0  # Of the prompt's.
+    cost: float | None = None  # In dollars, where the provider says.
+    is_estimate: bool = False
+
+
+class Finish(Struct, frozen=True):
+    reason: str
+
+
+ProviderEvent = Text | Reasoning | WasReasoning | ToolCall | Logprobs | Usage | Finish

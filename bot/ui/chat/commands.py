@@ -1,0 +1,14 @@
+"""`/chat`."""
+
+from typing import Any
+
+import discord
+from discord import app_commands
+
+
+@app_commands.describe(message="What you want to say", file="A text file or a picture")
+async def chat(
+    interaction: discord.Interaction[Any], message: str, file: discord.Attachment | None = None
+) -> None:
+    """Talk to the bot"""
+    await interaction.client.responder.to_command(interaction, message, file)

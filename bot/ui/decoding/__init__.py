@@ -1,0 +1,1 @@
+"""`/config sampling` and `/config output`."""

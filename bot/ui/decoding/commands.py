@@ -1,0 +1,116 @@
+"""`/config sampling` and `/config output`."""
+
+import discord
+from discord import app_commands
+from discord.app_commands import Choice
+
+from bot.admin.overview import Overview
+from bot.bias.sampling import NAMES, RANGES, option_name
+from bot.errors import UserError
+from bot.generation.constraints import check_size
+from bot.presets.syntax import decode
+from bot.storage.records import Output, OutputKind
+from bot.ui import markdown as md
+from bot.ui.decoding import wording
+from bot.ui.respond import Interaction, acknowledge, read, say
+
+_SHOWN_FORMAT = 1200
+_MEANINGS = {
+    "temperature": "Higher is more varied",
+    "top_p": "Keep the likeliest tokens that add up to this share",
+    "top_k": "Keep this many of the likeliest tokens",
+    "min_p": "Drop tokens below this share of the likeliest",
+    "frequency_penalty": "Lower a token for each time it was used",
+    "presence_penalty": "Lower a token once it was used",
+    "repetition_penalty": "Scale down tokens that were used; 1 is off",
+    "max_tokens": "The longest reply",
+    "min_tokens": "The shortest reply",
+}
+
+
+@app_commands.describe(
+    **{name: f"{_MEANINGS[name]} ({low:,} to {high:,})" for name, (low, high) in RANGES.items()},
+    ignore_eos="Write on until max-tokens",
+    stop="Texts that end a reply, with commas between. \\n is a line break",
+)
+@app_commands.rename(**{name: option_name(name) for name in NAMES if "_" in name})
+async def set_sampling(
+    interaction: Interaction,
+    temperature: float | None = None,
+    top_p: float | None = None,
+    top_k: int | None = None,
+    min_p: float | None = None,
+    frequency_penalty: float | None = None,
+    presence_penalty: float | None = None,
+    repetition_penalty: float | None = None,
+    max_tokens: int | None = None,
+    min_tokens: int | None = None,
+    ignore_eos: bool | None = None,
+    stop: str | None = None,
+) -> None:
+    """Set the temperature and other samplers for this provider"""
+    values = {name: value for name, value in locals().items() if name in NAMES}
+    overview = await interaction.client.services.preferences.set_sampling(
+        await acknowledge(interaction), values
+    )
+    await say(interaction, wording.sampling(overview))
+
+
+async def show_sampling(interaction: Interaction) -> None:
+    """Show the samplers, and which of them are sent"""
+    overview = await interaction.client.services.diagnostics.overview(await acknowledge(interaction))
+    await say(interaction, wording.sampling(overview))
+
+
+@app_commands.describe(sampler="Reset only this one")
+@app_commands.choices(sampler=[Choice(name=option_name(name), value=name) for name in NAMES])
+async def reset_sampling(interaction: Interaction, sampler: str | None = None) -> None:
+    """Go back to the provider's defaults"""
+    preferences = interaction.client.services.preferences
+    await say(
+        interaction,
+        wording.sampling(await preferences.reset_sampling(await acknowledge(interaction), sampler)),
+    )
+
+
+@app_commands.describe(
+    kind="json-schema, regex, choice (with commas between) or grammar (GBNF)",
+    value="The schema, regex, choices or grammar",
+    file="The same, as a file",
+)
+async def set_output(
+    interaction: Interaction,
+    kind: OutputKind,
+    value: str | None = None,
+    file: discord.Attachment | None = None,
+) -> None:
+    """Require a format of every reply"""
+    guild = await acknowledge(interaction)
+    if (value is None) == (file is None):
+        raise UserError("Give the format either as `value` or as `file`.")
+    if file:
+        check_size(file.size)
+        value = decode(await read(file)).rstrip("\n")
+    overview = await interaction.client.services.preferences.set_output(guild, Output(kind, value or ""))
+    await _show_output(interaction, overview)
+
+
+async def show_output(interaction: Interaction) -> None:
+    """Show the required format, and how it is enforced"""
+    overview = await interaction.client.services.diagnostics.overview(await acknowledge(interaction))
+    await _show_output(interaction, overview)
+
+
+async def clear_output(interaction: Interaction) -> None:
+    """Go back to free text"""
+    overview = await interaction.client.services.preferences.set_output(await acknowledge(interaction), None)
+    await _show_output(interaction, overview)
+
+
+async def _show_output(interaction: Interaction, overview: Overview) -> None:
+    text = wording.output(overview, await interaction.client.services.diagnostics.enforcement(overview))
+    output = overview.server.config.output
+    if output and len(output.value) > _SHOWN_FORMAT:
+        await say(interaction, text, files={f"{output.kind}.txt": output.value.encode()})
+    else:
+        await say(interaction, md.lines(text, md.block(output.value) if output else None))

@@ -1,0 +1,51 @@
+"""Samplers and the output format."""
+
+from typing import Any
+
+from bot.admin.diagnostics import Enforcement
+from bot.admin.overview import Overview
+from bot.bias.sampling import NAMES, Sampling, option_name
+from bot.generation.route import Route
+from bot.ui import markdown as md
+
+
+def _value(value: Any) -> str:
+    return md.some(value, 16) if isinstance(value, list) else "on" if value is True else f"{value:g}"
+
+
+def values(sampling: Sampling) -> str:
+    return ", ".join(f"`{option_name(name)}` {_value(value)}" for name, value in sampling.items())
+
+
+def _sampler(name: str, value: Any, route: Route | None) -> str:
+    if route is None:
+        state = "waits for a provider"
+    elif wire_name := route.sampler_field(name):
+        fitted = route.fitted(name, value)
+        state = "sent" if wire_name == name else f"sent as `{wire_name}`"
+        state += "" if fitted == value else f", limited to {_value(fitted)}"
+    elif name == "ignore_eos" and (ids := route.end_token_bans()):
+        state = f"sent as a ban on the end tokens {', '.join(map(str, ids))}"
+    else:
+        state = f"**inactive**: {route.profile.label} does not take it for this model"
+    return f"- `{option_name(name)}` {_value(value)} · {state}"
+
+
+def sampling(overview: Overview) -> str:
+    chosen = overview.server.config.setup.sampling
+    if not chosen:
+        return "**Sampling**: nothing is sent, so the provider's defaults apply."
+    return md.lines("**Sampling**", *(_sampler(n, chosen[n], overview.route) for n in NAMES if n in chosen))
+
+
+def output(overview: Overview, enforcement: Enforcement) -> str:
+    chosen = overview.server.config.output
+    if chosen is None:
+        return "**Output**: free text. `/config output set` can require a format."
+    if enforcement.problem:
+        how = f"**Inactive, and it stops all replies.** {enforcement.problem}"
+    elif enforcement.form in (None, "json-object") or overview.route is None:
+        how = "The model is told the format, and each reply is validated and retried before it is posted."
+    else:
+        how = f"{overview.route.profile.label} enforces it, and each reply is validated before it is posted."
+    return f"**Output**: `{chosen.kind}`. {how}"

@@ -1,0 +1,1 @@
+"""Commands that only look: `status`, `request`, `test` and `preview`."""

@@ -1,0 +1,49 @@
+"""The preview's bar chart."""
+
+import io
+from collections.abc import Sequence
+
+from PIL import Image, ImageDraw, ImageFont
+
+from bot.admin.preview import Candidate
+from bot.ui.markdown import clip
+
+_WIDTH, _TOP, _ROW, _BAR, _LABELS, _BARS = 800, 56, 44, 16, 210, 440
+_PAPER, _INK, _BEFORE, _AFTER, _BANNED = "#2b2d31", "#f2f3f5", "#949ba4", "#5c9dff", "#ff6b6b"
+
+
+def draw(candidates: Sequence[Candidate]) -> bytes:
+    """A PNG. Blocks."""
+    image = Image.new("RGB", (_WIDTH, _TOP + _ROW * len(candidates) + 8), _PAPER)
+    pen = ImageDraw.Draw(image)
+    large, small = ImageFont.load_default(20), ImageFont.load_default(15)
+    for left, colour, words in ((_LABELS, _BEFORE, "without the list"), (_LABELS + 200, _AFTER, "with it")):
+        pen.rectangle((left, 18, left + _BAR, 18 + _BAR), colour)
+        pen.text((left + 24, 26), words, _INK, large, "lm")
+    scale = _BARS / max(max(c.before, c.after) for c in candidates)
+    for number, candidate in enumerate(candidates):
+        top = _TOP + number * _ROW
+        label, at = _label(candidate), (_LABELS - 12, top + _BAR)
+        pen.text(at, label, _BANNED if candidate.is_banned else _INK, large, "rm")
+        if candidate.is_banned:
+            pen.line((at[0] - pen.textlength(label, large), at[1], *at), _BANNED, 2)
+        after = f"{candidate.after:.1%}{' (estimate)' * candidate.is_penalised}"
+        for y, share, colour, words in (
+            (top, candidate.before, _BEFORE, f"{candidate.before:.1%}"),
+            (top + _BAR + 1, candidate.after, _AFTER, "banned" if candidate.is_banned else after),
+        ):
+            right = _LABELS + share * scale
+            pen.rectangle((_LABELS, y, right, y + _BAR - 1), colour)
+            pen.text((right + 8, y + _BAR / 2), words, _BANNED if words == "banned" else _INK, small, "lm")
+    png = io.BytesIO()
+    image.save(png, "PNG")
+    return png.getvalue()
+
+
+def _label(candidate: Candidate) -> str:
+    """Pillow's own font has only Latin letters; the table beside the chart has every token's text."""
+    if candidate.text is None:
+        return "all others"
+    if not candidate.text.isascii() and candidate.token_id is not None:
+        return f"id {candidate.token_id}"
+    return clip(ascii(candidate.text), 17)

@@ -1,0 +1,36 @@
+"""Commands that only look."""
+
+import asyncio
+
+from discord import app_commands
+
+from bot.ui.diagnostics import chart, wording
+from bot.ui.diagnostics.status import status as status_text
+from bot.ui.respond import Interaction, acknowledge, say
+
+
+async def status(interaction: Interaction) -> None:
+    """Show the provider, the model, and what the list really does"""
+    result = await interaction.client.services.diagnostics.status(await acknowledge(interaction))
+    await say(interaction, status_text(result))
+
+
+async def request(interaction: Interaction) -> None:
+    """Download the exact request body that would be sent"""
+    result = await interaction.client.services.diagnostics.request(await acknowledge(interaction))
+    await say(interaction, wording.request(result), files=wording.request_files(result))
+
+
+@app_commands.describe(text="Any text, as the model might write it")
+async def test(interaction: Interaction, text: str) -> None:
+    """Show which entries a text trips, and its tokens"""
+    result = await interaction.client.services.diagnostics.test(await acknowledge(interaction), text)
+    await say(interaction, wording.trial(result))
+
+
+@app_commands.describe(prompt="A message to the model")
+async def preview(interaction: Interaction, prompt: str) -> None:
+    """Chart the model's likeliest first tokens, without and with the list"""
+    result = await interaction.client.services.previews.preview(await acknowledge(interaction), prompt)
+    picture = await asyncio.to_thread(chart.draw, wording.shown_candidates(result))
+    await say(interaction, wording.preview(result), files={"preview.png": picture})

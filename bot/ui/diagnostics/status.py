@@ -1,0 +1,41 @@
+"""The wording of `/config status`."""
+
+from bot.admin.diagnostics import Status
+from bot.admin.overview import Overview
+from bot.ui import markdown as md
+from bot.ui import summary
+from bot.ui.decoding.wording import output, sampling
+from bot.ui.providers import wording as providers
+
+
+def _honoured(overview: Overview) -> str:
+    route = overview.route
+    if route is None or route.profile.bias == "never":
+        return "not sent"
+    sent = "not sent" if route.bias_obstacle() else "sent"
+    if overview.plan.verdict:
+        return f"{sent}; the probe's result: **{overview.plan.verdict}**"
+    doubt = "probably ignored; " if route.profile.doubts_bias else ""
+    return f"{sent}; {doubt}`/config provider probe` shows whether it is honoured"
+
+
+def status(result: Status) -> str:
+    overview, tallies, config = result.overview, result.tallies, result.overview.server.config
+    caution = overview.plan.profile.caution if overview.plan.profile else ""
+    return md.lines(
+        f"**Provider**: {providers.model(overview)}",
+        f"**Bias**: {_honoured(overview)}",
+        f"**List**: {md.entries(result.counts.total)}: {summary.tally(result.counts)}",
+        f"**Output check**: {md.count(tallies['catches'], 'catch', 'catches')}, "
+        f"{md.count(tallies['retries'], 'retry', 'retries')} and "
+        f"{md.count(tallies['dropped'], 'dropped sentence')}, "
+        f"in {md.count(tallies['replies'], 'reply', 'replies')}",
+        output(overview, result.enforcement) if config.output else None,
+        sampling(overview) if config.setup.sampling else None,
+        "\n" + summary.sending(overview),
+        providers.moved_ids(result.moved_ids),
+        f"⚠️ {caution}" if caution else None,
+        f"⚠️ The last reply failed: {md.code(result.last_reply.failure, 300)}"
+        if result.last_reply.failure
+        else None,
+    )

@@ -1,0 +1,92 @@
+"""Trials, requests and previews."""
+
+from bot.admin.diagnostics import RequestBody, Trial
+from bot.admin.preview import Candidate, Preview
+from bot.ui import markdown as md
+from bot.ui import summary
+from bot.ui.lists import wording as entries
+
+_SHOWN_HITS = 8
+_SHOWN_TOKENS = 40
+_SHOWN_CANDIDATES = 10
+
+
+def trial(result: Trial) -> str:
+    hits = [
+        f"- {entries.name(entry)} **{entries.value(entry)}** catches {md.code(words, 40)}"
+        for entry, words in result.caught
+    ]
+    pieces = [
+        f"{md.code(piece, 16)} {token}" + (f" **({value:+g})**" if value else "")
+        for token, piece, value in result.tokens
+    ]
+    more = f" … and {len(pieces) - _SHOWN_TOKENS:,} more" if len(pieces) > _SHOWN_TOKENS else ""
+    return md.lines(
+        f"**That text trips {md.entries(len(hits))}.**" if hits else "**That text passes the output check.**",
+        *hits[:_SHOWN_HITS],
+        f"- … and {md.some(entry.text for entry, _ in result.caught[_SHOWN_HITS:])}"
+        if hits[_SHOWN_HITS:]
+        else None,
+        f"Its tokens are biased by {md.some(entry.text for entry in result.biased)}."
+        if result.biased
+        else None,
+        f"**Tokens**: {' · '.join(pieces[:_SHOWN_TOKENS])}{more}"
+        if pieces
+        else "No vocabulary is at hand for its tokens.",
+        summary.sending(result.overview) if result.overview.sent is None else None,
+    )
+
+
+def request(result: RequestBody) -> str:
+    ids = ", ".join(f"{token} {md.code(piece, 20)}" for token, piece in result.temporary[:_SHOWN_TOKENS])
+    if len(result.temporary) > _SHOWN_TOKENS:
+        ids += " and more; the second file has all"
+    return md.lines(
+        "The attached body is what the next mention sends. The key travels in a header and is not in it.",
+        summary.sending(result.overview),
+        f"The last reply also banned, for itself alone: {ids}."
+        if ids
+        else "The last reply used no temporary ids.",
+    )
+
+
+def request_files(result: RequestBody) -> dict[str, bytes]:
+    files = {"request.json": result.body}
+    if len(result.temporary) > _SHOWN_TOKENS:
+        listed = (f"{token}\t{md.visible(piece)}\n" for token, piece in result.temporary)
+        files["temporary-ids.txt"] = "".join(listed).encode()
+    return files
+
+
+def shown_candidates(result: Preview) -> list[Candidate]:
+    """The likeliest before or after, in the model's order, and the rest as one."""
+    *top, rest = result.candidates
+    kept = sorted(top, key=lambda c: -max(c.before, c.after))[:_SHOWN_CANDIDATES]
+    others = [rest, *(candidate for candidate in top if candidate not in kept)]
+    before, after = sum(c.before for c in others), sum(c.after for c in others)
+    return [*sorted(kept, key=lambda c: -c.before), Candidate(None, None, 0, before, after, False)]
+
+
+def _row(candidate: Candidate) -> str:
+    name = "all others" if candidate.text is None else md.code(candidate.text, 24)
+    if candidate.is_banned:
+        return f"- ~~{name}~~ {candidate.before:.1%} → **banned**"
+    bias = f" (bias {candidate.bias:+g})" if candidate.bias else ""
+    estimate = " (estimate)" if candidate.is_penalised else ""
+    return f"- {name} {candidate.before:.1%} → {candidate.after:.1%}{bias}{estimate}"
+
+
+def preview(result: Preview) -> str:
+    overview, top = result.overview, len(result.candidates) - 1
+    return md.lines(
+        "**The reply's first token, without and with the list**",
+        *map(_row, shown_candidates(result)),
+        f"This covers only the model's top {top} candidates, before temperature and top-k, top-p or min-p. "
+        "A bias on any other token does not show.",
+        "The repetition penalty is an estimate: it depends on the sign of raw logits, which logprobs lose."
+        if any(candidate.is_penalised for candidate in result.candidates)
+        else None,
+        None
+        if overview.route and overview.route.bias_works and overview.plan.facts
+        else f"⚠️ {summary.sending(overview)}",
+    )

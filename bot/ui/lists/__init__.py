@@ -1,0 +1,1 @@
+"""`/config logit-bias`: tending, uploading and exporting the list."""

@@ -1,0 +1,120 @@
+"""`/config logit-bias upload` and `export`."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Literal
+
+import discord
+from discord import app_commands
+
+from bot.admin.files import Upload
+from bot.admin.services import Services
+from bot.bias.sampling import Sampling
+from bot.presets.export import Format
+from bot.presets.reading import NothingToImportError, Options
+from bot.presets.rows import Numbers, check_size
+from bot.ui import markdown as md
+from bot.ui.decoding import wording as decoding
+from bot.ui.lists import wording
+from bot.ui.lists.commands import MATCHES, changed, match_of
+from bot.ui.respond import Interaction, acknowledge, read, say
+from bot.ui.views import Answer, Button
+
+_PROGRESS_FROM_BYTES = 50_000
+_LIST_BUTTONS = 4
+
+
+@app_commands.describe(
+    file="A list from SillyTavern or a like tool, or JSON, YAML, CSV or plain text",
+    bias="For rows with no value of their own, and in place of counts or multipliers. Default -100",
+    match="Match every row this way",
+    list_name="Which list to read, in a file that has several",
+    mode="merge (default) adds to the list; replace removes all other entries",
+    numbers="What the file's numbers are, if I read them wrongly",
+)
+@app_commands.rename(list_name="list")
+@app_commands.choices(match=MATCHES)
+async def upload(
+    interaction: Interaction,
+    file: discord.Attachment,
+    bias: float | None = None,
+    match: str | None = None,
+    list_name: str | None = None,
+    mode: Literal["merge", "replace"] = "merge",
+    numbers: Numbers | None = None,
+) -> None:
+    """Import a list from a file"""
+    guild, services = await acknowledge(interaction), interaction.client.services
+    check_size(file.size)
+
+    async def run(options: Options, *, shows_progress: bool = False) -> Answer:
+        async def progress(text: str) -> None:
+            if shows_progress:
+                await say(interaction, f"⏳ {text}…")
+
+        await progress("Reading the file")
+        result = await services.files.upload(
+            guild,
+            await read(file),
+            options,
+            drop_others=mode == "replace",
+            on_read=lambda number: progress(f"Read {number:,} rows. Tokenizing and saving"),
+        )
+        return _uploaded(services, result)
+
+    options = Options(bias, match_of(match), list_name=list_name, numbers=numbers)
+    try:
+        answer = await run(options, shows_progress=file.size >= _PROGRESS_FROM_BYTES)
+    except NothingToImportError as nothing:
+
+        async def run_list(name: str, revision: int) -> Answer:
+            (await services.diagnostics.overview(guild)).server.check_revision(revision)
+            return await run(replace(options, list_name=name))
+
+        names = nothing.other_lists[:_LIST_BUTTONS]
+        offer, buttons = _sampler_offer(services, guild, nothing.sampling)
+        buttons += [Button(f"Import {md.visible(name)}", partial(run_list, name)) for name in names]
+        revision = (await services.diagnostics.overview(guild)).server.revision
+        answer = Answer(md.lines(f"⚠️ {nothing}", offer), revision, buttons)
+    await answer.send(interaction)
+
+
+def _uploaded(services: Services, result: Upload) -> Answer:
+    lists, server = services.lists, result.change.overview.server
+    guild, held_back, single_token_ids = server.guild_id, result.held_back, result.single_token_ids
+
+    async def ban_common(revision: int) -> Answer:
+        return changed(lists, await lists.add_entries(guild, held_back, revision))
+
+    async def make_words(revision: int) -> Answer:
+        return changed(lists, await lists.rematch(guild, single_token_ids, "word", revision))
+
+    offer, buttons = _sampler_offer(services, guild, result.sampling)
+    if single_token_ids:
+        buttons.insert(0, Button("Make them whole words", make_words))
+    if held_back:
+        buttons.insert(0, Button("Ban the common words too", ban_common, discord.ButtonStyle.danger))
+    is_long = len(result.skipped) > wording.SKIPS_IN_MESSAGE
+    files = {"skipped-rows.txt": wording.skips(result.skipped).encode()} if is_long else {}
+    return Answer(md.lines(wording.upload(result), offer), server.revision, buttons, files)
+
+
+def _sampler_offer(services: Services, guild: int, sampling: Sampling) -> tuple[str | None, list[Button]]:
+    async def use(revision: int) -> Answer:
+        overview = await services.preferences.set_sampling(guild, sampling, revision)
+        return Answer(decoding.sampling(overview), overview.server.revision)
+
+    if not sampling:
+        return None, []
+    button = Button("Use its sampler values", use, discord.ButtonStyle.secondary)
+    return f"It has sampler values: {decoding.values(sampling)}.", [button]
+
+
+@app_commands.describe(form="hushword (default) keeps everything; the others are for those tools")
+@app_commands.rename(form="format")
+async def export(interaction: Interaction, form: Format = "hushword") -> None:
+    """Download the list as a file"""
+    result = await interaction.client.services.files.export(await acknowledge(interaction), form)
+    losses = md.lines("This format could not carry:", *(f"- {loss}" for loss in result.losses))
+    text = f"**Here is the list.** {losses if result.losses else 'The file carries all of it.'}"
+    await say(interaction, text, files={result.name: result.content})

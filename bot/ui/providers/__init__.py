@@ -1,0 +1,1 @@
+"""`/config provider` and `/model text`."""

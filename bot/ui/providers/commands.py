@@ -1,0 +1,118 @@
+"""`/config provider` and `/model text`."""
+
+from dataclasses import replace
+
+import discord
+from discord import app_commands
+from discord.app_commands import Choice
+
+from bot.admin.services import Services
+from bot.admin.switching import AUTOMATIC, ListMode, Request, Switched
+from bot.errors import UserError
+from bot.providers.profiles import PROFILES
+from bot.ui import markdown as md
+from bot.ui import summary
+from bot.ui.lists.commands import changed
+from bot.ui.providers import wording
+from bot.ui.respond import Interaction, acknowledge, guild_id, say
+from bot.ui.views import MAX_OPTIONS, Answer, Button, TextModal
+
+_PROVIDERS = [Choice(name=profile.label, value=key) for key, profile in PROFILES.items()]
+_LONGEST_CHOICE = 100
+
+
+async def _probed(services: Services, guild: int, revision: int | None = None) -> Answer:
+    result = await services.probing.probe(guild, revision)
+    text = md.lines(wording.verdict(result), summary.sending(result.overview))
+    return Answer(text, result.overview.server.revision)
+
+
+def _switched(services: Services, result: Switched) -> Answer:
+    server, route = result.overview.server, result.overview.route
+    guild, buttons = server.guild_id, []
+
+    async def merge(revision: int) -> Answer:
+        return changed(services.lists, await services.lists.merge_previous(guild, revision))
+
+    if result.left_behind:
+        buttons.append(Button(f"Merge {md.entries(len(result.left_behind))} in", merge))
+    if route and route.profile.bias in ("always", "listed") and route.takes("logit_bias"):
+        label, style = "Probe the bias (one tiny request)", discord.ButtonStyle.secondary
+        buttons.append(Button(label, lambda revision: _probed(services, guild, revision), style))
+    return Answer(wording.switched(result), server.revision, buttons)
+
+
+@app_commands.describe(
+    provider="Who runs the model",
+    new_key="Enter a key, even if there is one already",
+    send_bias="True sends the bias without a good probe; False never sends it",
+    list_mode="For a provider used before: restore its list (default), keep this one, or merge both",
+)
+@app_commands.rename(new_key="new-key", send_bias="send-bias", list_mode="list")
+@app_commands.choices(provider=_PROVIDERS)
+async def switch(
+    interaction: Interaction,
+    provider: str,
+    new_key: bool = False,
+    send_bias: bool | None = None,
+    list_mode: ListMode = "restore",
+) -> None:
+    """Choose the provider; each keeps its own key, model, samplers and list"""
+    services, profile = interaction.client.services, PROFILES[provider]
+    by_owner = await interaction.client.is_owner(interaction.user)
+    request = Request(guild_id(interaction), provider, by_owner, send_bias, list_mode)
+
+    async def act(key: str | None) -> Answer:
+        return _switched(services, await services.switching.switch(replace(request, key=key and key.strip())))
+
+    if await services.switching.needs_key(request) or new_key:
+        hint = profile.caution or "It is checked with the provider, stored encrypted, and never shown again."
+        await interaction.response.send_modal(
+            TextModal(f"{profile.label} key", "API key", hint, act, max_length=500)
+        )
+    else:
+        await acknowledge(interaction)
+        await (await act(None)).send(interaction)
+
+
+async def probe(interaction: Interaction) -> None:
+    """Find out whether this provider and model honour the bias"""
+    await (await _probed(interaction.client.services, await acknowledge(interaction))).send(interaction)
+
+
+@app_commands.describe(provider="Whose key and saved list to delete")
+@app_commands.choices(provider=_PROVIDERS)
+async def forget(interaction: Interaction, provider: str) -> None:
+    """Delete a provider's key and its saved list"""
+    was_active = await interaction.client.services.switching.forget(await acknowledge(interaction), provider)
+    text = md.lines(
+        f"**Forgot {PROFILES[provider].label}**: its key, model, samplers and saved list.",
+        "The active list stays. To chat again, run `/config provider switch`." if was_active else None,
+        "-# `/config logit-bias undo` brings back all but the key.",
+    )
+    await say(interaction, text)
+
+
+async def _complete_model(interaction: Interaction, typed: str) -> list[Choice[str]]:
+    try:
+        found = await interaction.client.services.models.suggest(guild_id(interaction), typed)
+    except UserError:
+        return []  # The command itself says what is wrong.
+    usable = [each for each in found if len(each.model) <= _LONGEST_CHOICE]
+    return [Choice(name=wording.suggestion(each), value=each.model) for each in usable[:MAX_OPTIONS]]
+
+
+async def _complete_tokenizer(interaction: Interaction, typed: str) -> list[Choice[str]]:
+    keys = (AUTOMATIC, *interaction.client.services.models.families.all)
+    return [Choice(name=key, value=key) for key in keys if typed.lower() in key.lower()][:MAX_OPTIONS]
+
+
+@app_commands.describe(
+    model="Type to search the provider's list",
+    tokenizer="The model's vocabulary, if I do not recognise it. auto undoes this",
+)
+@app_commands.autocomplete(model=_complete_model, tokenizer=_complete_tokenizer)
+async def text(interaction: Interaction, model: str, tokenizer: str | None = None) -> None:
+    """Choose the chat model; the list comes along"""
+    guild, services = await acknowledge(interaction), interaction.client.services
+    await _switched(services, await services.switching.set_model(guild, model, tokenizer)).send(interaction)

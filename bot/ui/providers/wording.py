@@ -1,0 +1,66 @@
+"""Switches, models and probes."""
+
+from bot.admin.models import Suggestion
+from bot.admin.overview import Overview
+from bot.admin.probing import Probe
+from bot.admin.switching import Switched
+from bot.ui import markdown as md
+from bot.ui import summary
+
+
+def model(overview: Overview) -> str:
+    if overview.route is None:
+        return "none yet"
+    family = overview.plan.family
+    vocabulary = f"vocabulary {md.code(family.key)}" if family else "vocabulary unknown"
+    return f"**{overview.route.profile.label}**, model {md.code(overview.route.card.id, 80)}, {vocabulary}"
+
+
+def moved_ids(number: int) -> str | None:
+    if not number:
+        return None
+    return (
+        f"⚠️ {md.count(number, 'token id')} in the list came from another vocabulary and may mean other "
+        "text now. `/config logit-bias list` shows what."
+    )
+
+
+def switched(result: Switched) -> str:
+    left, profile = result.left_behind, result.overview.plan.profile
+    total = result.counts.total
+    return md.lines(
+        f"⚠️ **No longer active: {md.some(entry.text for entry in left)}.** This provider's own list was "
+        "restored, and it lacks them or has another bias. The button merges them in."
+        if left
+        else None,
+        f"Now using {model(result.overview)}.",
+        f"⚠️ {profile.caution}" if profile and profile.caution else None,
+        *(f"⚠️ {warning}" for warning in result.warnings),
+        verdict(result.probe) if result.probe else None,
+        f"The list has {md.entries(total)}: {summary.tally(result.counts)}." if total else None,
+        summary.sending(result.overview) if total or result.overview.vocabulary_problem else None,
+        moved_ids(result.moved_ids),
+        None if total else "Next, ban a word with `/config logit-bias add`, and mention me to chat.",
+    )
+
+
+def verdict(probe: Probe) -> str:
+    forced = f"I forced {md.code(probe.word)}" if probe.word else "I forced one token"
+    said = md.code(probe.said, 200 if probe.verdict == "rejected" else 50)
+    return {
+        "honoured": f"✅ The bias is **honoured**: {forced}, and the model repeated it.",
+        "ignored": f"❌ The bias is **ignored**: {forced}, and the model wrote {said}.",
+        "rejected": f"❌ The bias is **rejected**: the provider answered {said}.",
+        "wrong vocabulary": f"❌ **Wrong vocabulary**: {forced}, and got {said} from a model whose tokens "
+        "differ. Choose its `tokenizer` in `/model text`, or ask the host to set `CUSTOM_TOKENIZER`.",
+    }[probe.verdict]
+
+
+def suggestion(found: Suggestion) -> str:
+    if found.takes_bias is False:
+        mark = "no bias, output check only"
+    elif found.family is None:
+        mark = "vocabulary unknown" if found.takes_bias is None else "takes a bias, vocabulary unknown"
+    else:
+        mark = "✓ takes a bias" if found.takes_bias else "✓ words become ids"
+    return f"{md.clip(found.model, 97 - len(mark))} · {mark}"

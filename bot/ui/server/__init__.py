@@ -1,0 +1,1 @@
+"""`/config access`, `prompt` and `delete-data`."""

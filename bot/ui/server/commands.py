@@ -1,0 +1,114 @@
+"""`/config access`, `prompt` and `delete-data`."""
+
+from typing import TypeAlias
+
+import discord
+from discord import app_commands
+
+from bot.generation.conversation import DEFAULT_PROMPT
+from bot.ui import summary
+from bot.ui.respond import Interaction, acknowledge, guild_id, say
+from bot.ui.server import wording
+from bot.ui.views import Answer, Button, TextModal
+
+Place: TypeAlias = discord.TextChannel | discord.ForumChannel | discord.VoiceChannel | discord.CategoryChannel
+
+
+@app_commands.describe(
+    cooldown="Seconds that each member waits between questions; 0 is none",
+    max_replies="How many replies I write at once in this server",
+)
+@app_commands.rename(max_replies="max-replies")
+async def set_access(
+    interaction: Interaction,
+    cooldown: app_commands.Range[int, 0, 86_400] | None = None,
+    max_replies: app_commands.Range[int, 1, 100] | None = None,
+) -> None:
+    """Limit how fast members can spend the key"""
+    guild = await acknowledge(interaction)
+    overview = await interaction.client.services.preferences.set_limits(guild, cooldown, max_replies)
+    await say(interaction, wording.access(overview.server.config.access))
+
+
+@app_commands.describe(channel="A channel or category, with its threads", role="A role")
+async def allow(
+    interaction: Interaction, channel: Place | None = None, role: discord.Role | None = None
+) -> None:
+    """Chat only in the allowed channels, and with the allowed roles"""
+    await _toggle(interaction, channel, role, allowed=True)
+
+
+@app_commands.describe(channel="An allowed channel or category", role="An allowed role")
+async def disallow(
+    interaction: Interaction, channel: Place | None = None, role: discord.Role | None = None
+) -> None:
+    """Take a channel or role off the allowed list; an empty list allows all"""
+    await _toggle(interaction, channel, role, allowed=False)
+
+
+async def _toggle(
+    interaction: Interaction, channel: Place | None, role: discord.Role | None, allowed: bool
+) -> None:
+    overview = await interaction.client.services.preferences.allow(
+        await acknowledge(interaction),
+        channel.id if channel else None,
+        role.id if role else None,
+        allowed=allowed,
+    )
+    await say(interaction, wording.access(overview.server.config.access))
+
+
+async def show_access(interaction: Interaction) -> None:
+    """Show who may chat, where and how often"""
+    overview = await interaction.client.services.diagnostics.overview(await acknowledge(interaction))
+    await say(interaction, wording.access(overview.server.config.access))
+
+
+async def reset_access(interaction: Interaction) -> None:
+    """Let everyone chat everywhere again"""
+    overview = await interaction.client.services.preferences.reset_access(await acknowledge(interaction))
+    await say(interaction, wording.access(overview.server.config.access))
+
+
+async def prompt(interaction: Interaction) -> None:
+    """Write the system prompt: who I am and how I talk"""
+    guild, preferences = guild_id(interaction), interaction.client.services.preferences
+
+    async def act(text: str) -> Answer:
+        saved = (await preferences.set_prompt(guild, text)).server.config.prompt
+        done = (
+            "**Saved the prompt.** It applies from the next reply."
+            if saved
+            else "**Back to the default prompt.**"
+        )
+        return Answer(f"{done}\n{summary.UNDO}")
+
+    modal = TextModal(
+        "System prompt",
+        "Prompt",
+        "The model reads this before every conversation. Leave it empty for the default.",
+        act,
+        default=await preferences.prompt(guild) or None,
+        placeholder=DEFAULT_PROMPT,
+        style=discord.TextStyle.long,
+        required=False,
+    )
+    await interaction.response.send_modal(modal)
+
+
+async def delete_data(interaction: Interaction) -> None:
+    """Erase everything that I store for this server"""
+    guild, services = await acknowledge(interaction), interaction.client.services
+
+    async def act(revision: int) -> Answer:
+        await services.preferences.delete_data(guild, revision)
+        return Answer("**Deleted.** I keep nothing of this server now.")
+
+    text = (
+        "Delete this server's lists, keys, settings, history and counts? **This cannot be undone.** "
+        "`/config logit-bias export` saves the list first."
+    )
+    revision = (await services.diagnostics.overview(guild)).server.revision
+    await Answer(text, revision, [Button("Delete everything", act, discord.ButtonStyle.danger)]).send(
+        interaction
+    )

@@ -1,0 +1,42 @@
+"""What the list does at present, in the words that every feature's answers share."""
+
+from bot.admin.overview import Counts, Overview
+from bot.bias.bias_map import Standing
+from bot.ui import markdown as md
+
+UNDO = "-# `/config logit-bias undo` takes this back."
+
+
+def tally(counts: Counts) -> str:
+    parts = [f"{counts.standings[Standing.SENT]:,} sent", f"{counts.checked:,} output-checked"]
+    if over := counts.standings[Standing.OVER_CAP]:
+        parts.append(f"{over:,} over the cap")
+    if withheld := counts.standings[Standing.PAST_VOCABULARY]:
+        parts.append(f"{withheld:,} past the vocabulary")
+    return ", ".join([*parts, f"{counts.inactive:,} inactive"])
+
+
+def sending(overview: Overview) -> str:
+    """What really goes out with a request."""
+    route, plan = overview.route, overview.plan
+    if plan.config.paused:
+        return "⏸️ The list is paused, so nothing is sent or checked. `/config logit-bias resume` turns it on."
+    if route is None:
+        return "No provider is chosen yet. The list takes effect after `/config provider switch`."
+    model, holds = md.code(route.card.id, 80), "hold through the output check"
+    if plan.unchecked_bans:
+        holds += f", except {plan.unchecked_bans:,} by `exact` or by token id, which it does not cover"
+    if obstacle := route.bias_obstacle():
+        return f"No bias is sent to {model}: {obstacle}. Bans still {holds}."
+    sent = len(overview.sent or ())
+    text = f"Each request to {model} carries {md.count(sent, 'token id')}"
+    text += ", the most that it takes; the strongest go first." if sent == route.profile.bias_cap else "."
+    if plan.family is None:
+        text += " Its vocabulary is unknown, so words send no ids; `/model text` can name a `tokenizer`."
+    elif overview.vocabulary_problem:
+        text += f" ⚠️ {overview.vocabulary_problem} I will keep trying; bans {holds}."
+    elif plan.verdict == "ignored":
+        text += f" {route.profile.label} ignores them, so bans {holds}."
+    elif route.profile.doubts_bias and plan.verdict is None:
+        text += f" {route.profile.label} probably ignores them; bans {holds}."
+    return text

@@ -1,0 +1,71 @@
+"""Vocabulary files on disk, and the few that are loaded."""
+
+import hashlib
+import threading
+from dataclasses import dataclass
+from pathlib import Path
+
+from cachetools import LRUCache
+
+from bot.bias.bias_map import VocabularyFacts
+from bot.bias.lexicon import Lexicon
+from bot.vocab import english
+from bot.vocab.families import Family
+from bot.vocab.loaders import LOADERS
+
+OPENAI_FILES = "https://openaipublic.blob.core.windows.net/encodings"
+KEPT_LOADED = 3
+
+
+class DamagedFileError(Exception):
+    pass
+
+
+@dataclass(frozen=True)
+class LoadedVocabulary:
+    lexicon: Lexicon
+    facts: VocabularyFacts
+
+
+class VocabularyCache:
+    def __init__(self, folder: Path, kept: int = KEPT_LOADED) -> None:
+        self.folder = folder
+        self._loaded: LRUCache[str, LoadedVocabulary] = LRUCache(kept)
+        self._cache_lock = threading.Lock()
+        self._load_lock = threading.Lock()
+
+    def path(self, family: Family) -> Path:
+        if family.format == "local":
+            return Path(family.source)
+        if family.format == "tiktoken":  # tiktoken's cache names a file by the hash of its address.
+            address = f"{OPENAI_FILES}/{family.source}.tiktoken"
+            return self.folder / "tiktoken" / hashlib.sha1(address.encode()).hexdigest()
+        return self.folder / family.key.replace("/", "--") / family.format
+
+    def loaded(self, family: Family) -> LoadedVocabulary | None:
+        with self._cache_lock:
+            return self._loaded.get(family.key)
+
+    def load(self, family: Family) -> LoadedVocabulary:
+        """Blocks for a second or two. One at a time, which bounds the memory that loading takes."""
+        with self._load_lock:
+            loaded = self.loaded(family) or self._read(family)
+            with self._cache_lock:
+                self._loaded[family.key] = loaded
+            return loaded
+
+    def _read(self, family: Family) -> LoadedVocabulary:
+        path = self.path(family)
+        with path.open("rb") as file:
+            digest = hashlib.file_digest(file, "sha256").hexdigest()
+        if family.sha256 not in (None, digest):
+            raise DamagedFileError
+        try:
+            vocabulary = LOADERS[family.format](family, path)
+        except Exception as error:  # Each library has errors of its own, some of them bare.
+            raise DamagedFileError from error
+        lexicon = Lexicon(family.key, digest[:8], vocabulary, list(english.ranks()))
+        end_ids = tuple(vocabulary.named[name] for name in family.end_tokens if name in vocabulary.named)
+        return LoadedVocabulary(
+            lexicon, VocabularyFacts(family.key, lexicon.version, vocabulary.size, end_ids)
+        )

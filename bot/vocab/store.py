@@ -1,0 +1,141 @@
+"""Vocabularies on demand: downloaded on first need, and loaded off the event loop."""
+
+import asyncio
+import contextlib
+import logging
+import os
+import tempfile
+from pathlib import Path
+
+import aiohttp
+from cachetools import TTLCache
+
+from bot.compat import renamed
+from bot.errors import UserError
+from bot.settings import Settings
+from bot.vocab.cache import DamagedFileError, LoadedVocabulary, VocabularyCache
+from bot.vocab.families import Families, Family
+
+RETRY_AFTER_SECONDS = 300
+MAX_FILE_BYTES = 100 << 20
+_TIMEOUT = aiohttp.ClientTimeout(total=600, sock_connect=10, sock_read=30)
+
+log = logging.getLogger(__name__)
+
+
+class VocabularyError(UserError):
+    def __init__(self, family: Family, cause: str) -> None:
+        super().__init__(f"The vocabulary `{family.key}` is not available: {cause}.")
+
+
+@renamed(shelf="cache")
+class VocabularyStore:
+    def __init__(
+        self, settings: Settings, http: aiohttp.ClientSession, cache: VocabularyCache | None = None
+    ) -> None:
+        self.families = Families(settings.custom_tokenizer)
+        self.cache = cache or VocabularyCache(settings.tokenizer_asset_dir)
+        self._settings = settings
+        self._http = http
+        self._jobs: dict[str, asyncio.Task[LoadedVocabulary | None]] = {}
+        self._failures: TTLCache[str, str] = TTLCache(len(self.families.all), RETRY_AFTER_SECONDS)
+
+    def failure(self, family: Family) -> str | None:
+        return self._failures.get(family.key)
+
+    def has(self, family: Family) -> bool:
+        return self.cache.loaded(family) is not None or self.cache.path(family).is_file()
+
+    async def get(self, family: Family | None, patience: float = 60) -> LoadedVocabulary | None:
+        """None if it cannot be had. A download that outlasts `patience` goes on in the background."""
+        if family is None:
+            return None
+        if loaded := self.cache.loaded(family):
+            return loaded
+        on_disk = self.has(family)
+        if family.key not in self._jobs:
+            if not on_disk and self.failure(family):
+                return None
+            self._jobs[family.key] = asyncio.create_task(self._try_fetch(family))
+        job = self._jobs[family.key]
+        await asyncio.wait([job], timeout=None if on_disk else patience)
+        return job.result() if job.done() else None
+
+    async def at_hand(self, family: Family | None) -> LoadedVocabulary | None:
+        """Like `get`, but never downloads."""
+        return await self.get(family) if family and self.has(family) else None
+
+    async def _try_fetch(self, family: Family) -> LoadedVocabulary | None:
+        try:
+            return await self.fetch(family)
+        except VocabularyError as error:
+            log.warning("%s", error)
+            self._failures[family.key] = str(error)
+            return None
+        finally:
+            del self._jobs[family.key]
+
+    async def fetch(self, family: Family) -> LoadedVocabulary:
+        """Download the file if it is missing, and load it."""
+        path = self.cache.path(family)
+        try:
+            if family.format != "local" and not self.has(family):
+                await asyncio.to_thread(_save, path, await self._download(family))
+            loaded = await asyncio.to_thread(self.cache.load, family)
+        except DamagedFileError:
+            if family.format != "local":
+                await asyncio.to_thread(_set_aside, path)
+            raise VocabularyError(family, "its file was damaged") from None
+        except OSError as error:
+            raise VocabularyError(family, f"its file could not be used ({error.strerror})") from None
+        self._failures.pop(family.key, None)
+        return loaded
+
+    async def _download(self, family: Family) -> bytearray:
+        headers = {}
+        if family.format == "tiktoken":
+            url = f"{self._settings.tiktoken_endpoint}/{family.source}.tiktoken"
+        else:
+            url = f"{self._settings.hf_endpoint}/{family.source}/resolve/main/{family.format}"
+            if self._settings.hf_token:
+                headers["Authorization"] = f"Bearer {self._settings.hf_token.get_secret_value()}"
+        content = bytearray()
+        try:
+            async with self._http.get(url, headers=headers, timeout=_TIMEOUT) as response:
+                if response.status in (401, 403) and family.format != "tiktoken":
+                    raise VocabularyError(
+                        family,
+                        f"the hub refused it. If it is gated, the bot's host must accept the terms of "
+                        f"`{family.source}` and set `HF_TOKEN`",
+                    )
+                if response.status != 200:
+                    raise VocabularyError(family, f"its download failed with HTTP {response.status}")
+                async for block in response.content.iter_any():
+                    content += block
+                    if len(content) > MAX_FILE_BYTES:
+                        raise VocabularyError(family, "its download is too large to be one")
+        except (aiohttp.ClientError, TimeoutError):
+            raise VocabularyError(family, "its download could not connect or was cut off") from None
+        return content
+
+    async def close(self) -> None:
+        for job in self._jobs.values():
+            job.cancel()
+        await asyncio.gather(*self._jobs.values(), return_exceptions=True)
+
+
+def _save(path: Path, content: bytearray) -> None:
+    """Whole or not at all, even when two processes share the folder."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
+        part = Path(scratch, "part")
+        with part.open("wb") as file:
+            file.write(content)
+            os.fsync(file.fileno())
+        part.replace(path)
+
+
+def _set_aside(path: Path) -> None:
+    """Make room for a new download, and keep what may have been put there by hand."""
+    with contextlib.suppress(OSError):
+        path.replace(path.with_name(path.name + ".damaged"))

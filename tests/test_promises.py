@@ -1,0 +1,74 @@
+"""What the first release offered still works, and what it stored still opens. It is run here itself."""
+
+import asyncio
+import json
+import os
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests import releases
+from tests.vocabularies import ROOT
+
+PROGRAMS = Path(releases.__file__).parent
+
+
+@pytest.fixture(scope="module")
+def first():
+    return releases.checkout(releases.FIRST) or pytest.skip("the repository's history is not at hand")
+
+
+@pytest.fixture
+def run(provider, vocabulary_cache, scratch, postgres):
+    """Runs Python on one release's code, with a data folder of that name."""
+    scratch.chmod(0o755)
+
+    async def run(release, *arguments, data="none", **more):
+        settings = {"data_dir": scratch / data, "tokenizer_asset_dir": vocabulary_cache.folder, **more}
+        settings |= provider.environment() | {
+            "pythonpath": release,
+            "pythonhashseed": 0,
+            "path": os.environ["PATH"],
+        }
+        environment = {name.upper(): str(value) for name, value in settings.items()}
+        pipe = asyncio.subprocess.PIPE
+        process = await asyncio.create_subprocess_exec(
+            sys.executable, *arguments, cwd=scratch, env=environment, stdout=pipe, stderr=pipe
+        )
+        output, errors = await process.communicate()
+        assert process.returncode == 0, errors.decode()
+        return output
+
+    return run
+
+
+async def test_every_name_command_and_setting_of_the_first_release_is_still_there(run, first, scratch):
+    offered = await run(first, PROGRAMS / "surface.py")
+    assert json.loads(offered)["from"].startswith(str(first))
+    assert {"bot.bias.sieve:Sieve.feed", "bot.generation.route:Route.bias_works"} <= json.loads(offered)[
+        "python"
+    ].keys()
+    (scratch / "offered.json").write_bytes(offered)
+    assert json.loads(await run(ROOT, PROGRAMS / "surface.py", scratch / "offered.json")) == []
+
+
+async def test_a_data_folder_and_a_backup_of_the_first_release_open_whole(run, first, provider, scratch):
+    async def read(release, data, **settings):
+        provider.requests.clear()
+        answer = json.loads(await run(release, PROGRAMS / "first_program.py", "read", data=data, **settings))
+        assert answer["from"].startswith(str(release / "bot"))
+        return answer["state"], [(each.key, each.body.get("logit_bias")) for each in provider.requests]
+
+    provider.will("Red and green.", "Sorry.")
+    await run(first, PROGRAMS / "first_program.py", "fill", data="old")
+    await run(first, "-m", "bot", "backup", "old.zip", data="old")
+    for release, data in ((first, "expected"), (ROOT, "restored")):
+        await run(release, "-m", "bot", "restore", "old.zip", data=data)
+        shutil.copyfile(scratch / "old/secret.key", scratch / data / "secret.key")
+    state, requests = expected = await read(first, "expected")
+    assert (state["counts"]["catches"], state["reply"], len(state["server"][1])) == (1, "Very well.", 6)
+    assert [key for key, _ in requests] == ["sk-second-0123456789", "sk-first-0123456789"]
+    assert await read(ROOT, "old") == expected
+    assert await read(ROOT, "restored") == expected
