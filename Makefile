@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: demo run test lint docs bench bench-bans screenshot
+.PHONY: demo run test lint docs bench bench-replay bench-model bench-bans screenshot
 
 demo: .venv/has-demo
 	@$(BIN)/hushword demo $(ARGS)
@@ -28,6 +28,13 @@ screenshot: .venv/has-dev
 
 bench: .venv/has-dev
 	$(BIN)/python -m benchmarks $(ARGS)
+
+bench-replay: .venv/has-dev
+	$(BIN)/python -m benchmarks.replay $(ARGS)
+
+bench-model: .venv/has-dev
+	$(BIN)/python -m benchmarks.mends $(ARGS)
+	$(BIN)/python -m benchmarks.stories $(ARGS)
 
 bench-bans: .venv/has-dev
 	$(BIN)/python -m benchmarks.bans $(ARGS)

@@ -1,29 +1,22 @@
-"""Do bans hold on a real model, and at what cost? Takes about 35 minutes on two cores."""
+"""What does a bias alone do, under each rule, on a real model? Takes about 15 minutes on two cores."""
 
 import argparse
 import asyncio
 import json
 import re
 import tempfile
-import zlib
-from collections import Counter
 from contextlib import AsyncExitStack
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
-from unittest.mock import patch
 
 import aiohttp
-from aiohttp import web
 
+from benchmarks.prose import Relay, leaks
 from bot.admin.switching import Request
 from bot.app import open_app
 from bot.bias.entries import text_entry
 from bot.bias.matcher import Matcher
 from bot.demo import convert, llama
-from bot.engine import Engine
-from bot.engine.repair import STEPS
-from bot.engine.repair.drop import Drop
-from bot.engine.repair.step import Resume, Step
 from bot.errors import UserError
 from bot.generation.admission import Asker
 from bot.generation.conversation import Turn
@@ -64,78 +57,11 @@ SAMPLING = {"temperature": 0.8, "max_tokens": 80}
 SLOTS = 8
 
 
-class PlainRewind(Step):
-    """The baseline for steering: go back to the sentence's start, and draw again."""
-
-    name = "rewind"
-
-    async def fix(self, problem):
-        if not self.budget.left(whole_prompt=True):
-            return None
-        self.budget.spend(whole_prompt=True)
-        return Resume(problem.draft.view.sentence_start(problem.hit.start))
-
-
-@dataclass(frozen=True)
-class Method:
-    name: str
-    match: str | None
-    is_checked: bool = False
-    is_ignored: bool = False
-    steps: tuple = STEPS
-
-
-METHODS = [
-    Method("No bias", None),
-    Method("Classic rule (`tokens`), no check", "tokens"),
-    Method("`word`, no check", "word"),
-    Method("`word` with the check", "word", is_checked=True),
-    Method("Bias ignored, the check", "word", is_checked=True, is_ignored=True),
-    Method("Bias ignored, the check with plain retries", "word", True, True, (PlainRewind, Drop)),
-]
-
-
-class Relay:
-    """Stands before the model: seeds each request, counts them, and can drop the bias as Ollama does."""
-
-    def __init__(self, http, url):
-        self._http, self._url = http, url
-        self.drops_bias = False
-        self.seen = Counter()
-
-    async def handle(self, request):
-        if request.method == "GET":
-            async with self._http.get(f"{self._url}/models") as models:
-                return web.json_response(await models.json())
-        body = await request.json()
-        messages = json.dumps(body["messages"])
-        self.seen[messages] += 1
-        body["seed"] = zlib.crc32(f"{self.seen[messages]}{messages}".encode()) >> 1
-        if self.drops_bias:
-            body.pop("logit_bias", None)
-        async with self._http.post(f"{self._url}/chat/completions", json=body) as upstream:
-            response = web.StreamResponse(
-                status=upstream.status, headers={"Content-Type": upstream.content_type}
-            )
-            await response.prepare(request)
-            try:
-                async for block in upstream.content.iter_any():
-                    await response.write(block)
-            except ConnectionError:
-                pass  # The bot closed the stream after a hit.
-        return response
+METHODS = {"No bias": None, "Classic rule (`tokens`)": "tokens", "`word`": "word"}
 
 
 def words_of(text):
     return re.findall(r"[^\W_]+(?:'[^\W_]+)?", text.lower().replace("’", "'"))
-
-
-def leaks(texts, terms):
-    """Counted with a plain regex, not with the matcher under test."""
-    banned = re.compile(
-        rf"\b(?:{'|'.join(re.escape(term.lower().replace('’', chr(39))) for term in terms)})\b"
-    )
-    return sum(bool(banned.search(" ".join(text.lower().replace("’", "'").split()))) for text in texts)
 
 
 def common_rate(texts):
@@ -143,15 +69,14 @@ def common_rate(texts):
     return sum(map(english.is_very_common, words)) / len(words)
 
 
-async def replies_of(app, relay, guild_id, method, terms, prompts, count):
+async def replies_of(app, relay, guild_id, match, terms, prompts, count):
     services = app.services
-    relay.drops_bias = method.is_ignored
     switched = await services.switching.switch(Request(guild_id, "custom", send_bias=True))
-    assert switched.probe.verdict == ("ignored" if method.is_ignored else "honoured")
+    assert switched.probe.verdict == "honoured"
     await services.preferences.set_sampling(guild_id, SAMPLING)
     await services.preferences.set_limits(guild_id, None, SLOTS)
-    if method.match:
-        entries = [text_entry(term, -100, method.match) for term in terms]
+    if match:
+        entries = [text_entry(term, -100, match) for term in terms]
         await services.lists.add_entries(guild_id, entries)
     relay.seen.clear()
     slots = asyncio.Semaphore(SLOTS)
@@ -159,8 +84,7 @@ async def replies_of(app, relay, guild_id, method, terms, prompts, count):
     async def one(number):
         reply = Reply()
         async with slots, services.chat.admit(Asker(guild_id, number)) as route:
-            if not method.is_checked:
-                route.plan = replace(route.plan, matcher=Matcher(()))
+            route.plan = replace(route.plan, matcher=Matcher(()))
             try:
                 await services.chat.answer(route, [Turn("you", prompts[number % len(prompts)])], reply)
             except UserError as error:
@@ -168,26 +92,19 @@ async def replies_of(app, relay, guild_id, method, terms, prompts, count):
                     raise error
         return reply
 
-    with patch.object(services.chat, "_engine", Engine(app.client, steps=method.steps)):
-        return await asyncio.gather(*map(one, range(count)))
+    return await asyncio.gather(*map(one, range(count)))
 
 
 async def compare(app, relay, first_guild, title, terms, prompts, count):
     print(f"\n{title}, {count} replies a method\n")
-    print("| Method | Leaks | Requests a reply | Replies with a dropped sentence | Empty | Common words |")
-    print("|---|---|---|---|---|---|")
+    print("| Method | Leaks | Common words |")
+    print("|---|---|---|")
     baseline = None
-    for guild_id, method in enumerate(METHODS, first_guild):
-        replies = await replies_of(app, relay, guild_id, method, terms, prompts, count)
+    for guild_id, (name, match) in enumerate(METHODS.items(), first_guild):
+        replies = await replies_of(app, relay, guild_id, match, terms, prompts, count)
         texts = [reply.text for reply in replies]
         baseline = baseline or common_rate(texts)
-        dropped = sum(reply.dropped > 0 for reply in replies)
-        print(
-            f"| {method.name} | {leaks(texts, terms)} | {relay.seen.total() / count:.2f} "
-            f"| {dropped} ({dropped / count:.1%}) | {sum(not text.strip() for text in texts)} "
-            f"| {common_rate(texts) / baseline:.0%} |",
-            flush=True,
-        )
+        print(f"| {name} | {leaks(texts, terms)} | {common_rate(texts) / baseline:.0%} |", flush=True)
 
 
 async def main(count, phrases):

@@ -18,7 +18,7 @@ _COUNTERS = {
     "replies": "Replies begun",
     "failures": "Replies that a provider's failure ended",
     "catches": "Hits of the output check",
-    "retries": "Requests made again after a hit or an invalid format",
+    "retries": "Further requests, side requests included, after a hit or an invalid format",
     "dropped": "Sentences dropped as the last resort",
 }
 

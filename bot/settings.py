@@ -54,7 +54,13 @@ class Settings(BaseSettings):
         [],
     )
     default_match: Literal["word", "tokens"] = _about("`word`, or `tokens` for the classic rule.", "word")
-    retry_budget: int = _about("How often one reply is retried after a hit.", 3, ge=0, le=10)
+    retry_budget: int = _about(
+        "How many tries that cost a request one sentence gets. A reply makes up to 8 times as many. "
+        "With 0, a sentence with a ban is dropped unless the ban has a replacement or is a name.",
+        3,
+        ge=0,
+        le=10,
+    )
     provider_timeout: float = _about("Seconds that a provider may stay silent.", 90, gt=0)
     reply_timeout: float = _about("Seconds that one request to a provider may take in all.", 300, gt=0)
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 import time
 from collections import deque
 from contextlib import asynccontextmanager
@@ -75,6 +76,25 @@ def answers(body, status=200, **headers):
         )
 
     return respond
+
+
+def obeys(new="plain", pause=0):
+    """Answers a side request with its sentences, in which each term that it names has become `new`."""
+
+    async def respond(request):
+        instructions, text = (message["content"] for message in (await request.json())["messages"][:2])
+        for term in re.findall('"([^"]+)"', instructions.partition("\n")[0]):
+            text = text.replace(term, new)
+        return await says(pause, text)(request)
+
+    return respond
+
+
+def likeliest(*tokens):
+    """One token, and the others that the model would have written there."""
+    top = [{"token": token, "logprob": -number} for number, token in enumerate(tokens)]
+    choice = {"message": {"content": tokens[0]}, "logprobs": {"content": [{"top_logprobs": top}]}}
+    return answers({"choices": [choice]})
 
 
 def fails(status, message="", code=None, **headers):

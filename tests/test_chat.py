@@ -161,7 +161,7 @@ async def test_the_first_steps_are_posted_and_are_enough(world):
     assert "/config provider switch" in world.channel.last_message.content
     await world.switch("openrouter")
     await world.bias("add", terms="well")
-    world.provider.will("Very well.", " good.")
+    world.provider.will("Very well.", "Very good.")
     assert await world.reply() == "Very good."
 
 

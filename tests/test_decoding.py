@@ -132,8 +132,9 @@ async def test_without_a_field_the_model_is_instructed_within_the_budget(world):
 async def test_a_ban_holds_inside_json_and_never_breaks_it(app, provider):
     await set_up(app, terms="sorry")
     await app.services.preferences.set_output(GUILD, Output("json-schema", json.dumps(SCHEMA)))
-    provider.will('{"mood": "so\\u0072ry"}', '{"mood": "x\\nsorry"}', '{"mood": "sad"}')
+    provider.will('{"mood": "so\\u0072ry"}', "sad", '{"mood": "x\\nsorry"}', "glad")
     assert '{"mood": "sad"}' in (await answer(app)).text
+    assert '{"mood": "x\\nglad"}' in (await answer(app)).text
     provider.default = says('{"mood": "Fine. Sorry."}')
     with pytest.raises(UserError, match="held a banned word"):
         await answer(app)

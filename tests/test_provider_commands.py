@@ -278,7 +278,7 @@ async def test_the_request_is_the_exact_body_without_the_key(world):
     await world.use()
     await world.bias("add", terms="sorry, deep breath")
     await world.run("config sampling set", temperature=0.5)
-    world.provider.will("A deep breath.", " pause.")
+    world.provider.will(*["A deep breath."] * 3, "A pause.")
     await world.ask("(your message)")
     shown = await world.run("config request")
     assert json.loads(await shown.file()) == world.provider.requests[0].body

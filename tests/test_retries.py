@@ -1,15 +1,23 @@
-"""The output check at work on a provider's stream."""
+"""The rewind and the last resort, at work on a provider's stream."""
 
 import asyncio
 import re
+from functools import partial
 
 import pytest
 
+from bot.engine import Engine
 from bot.errors import UserError
 from bot.generation.reply import MAX_REPLY_CHARACTERS, Reply
 from bot.vocab import english
+from tests.engines import REWIND_AND_DROP
 from tests.scripted import PREFILLS, event, fails, raw, says
 from tests.world import GUILD, answer, set_up
+
+
+@pytest.fixture(autouse=True)
+def _only_rewind_and_drop(monkeypatch):
+    monkeypatch.setattr("bot.app.Engine", partial(Engine, steps=REWIND_AND_DROP))
 
 
 async def test_a_hit_closes_the_stream_and_goes_on_with_the_token_banned(app, provider, o200k):

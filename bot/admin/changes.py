@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from bot.admin.overview import Counts, EntryView, Overview
+from bot.admin.replacing import spoiled
 from bot.bias import bias_map
 from bot.bias.bias_map import Standing
 from bot.bias.entries import Entry, Merge
@@ -25,6 +26,7 @@ class Change:
     common_bans: Sequence[str]
     bystanders: Sequence[str]  # Other common words that the `tokens` entries hit.
     tokenless_ids: Sequence[str]  # `word` entries that `tokens` would give a bias.
+    spoiled: Sequence[tuple[Entry, str]] = ()  # Entries whose replacement holds these banned words.
 
 
 def bans_common_word(entry: Entry) -> bool:
@@ -51,4 +53,5 @@ def account(overview: Overview, merged: Merge) -> Change:
         [entry.text for entry in touched if bans_common_word(entry)],
         bystanders(overview, [entry for entry in touched if entry.match == "tokens"]),
         [e.id for e in touched if e.match == "word" and overview.standing(e) is Standing.NO_SAFE_TOKEN],
+        list(spoiled(overview.server.entries, overview.plan.matcher)),
     )

@@ -1,6 +1,7 @@
 """Commands that only look: the status, the request, a trial text, and what the bot overuses."""
 
 import asyncio
+import heapq
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,17 +15,20 @@ from bot.bias import bias_map, overuse
 from bot.bias.entries import Entry
 from bot.bias.matcher import Matcher
 from bot.bias.scanner import all_hits
+from bot.bias.substitution import replace_all
 from bot.engine.request import Attempt
 from bot.errors import UserError
 from bot.generation.chat import request_for
 from bot.generation.constraints import compile_output
 from bot.generation.conversation import Turn
+from bot.generation.counts import cost_name
 from bot.generation.route import LastReply, Router
 from bot.providers.profiles import Form
 from bot.storage.tallies import Tallies
 from bot.vocab import english
 
 SUGGESTIONS = 25
+COSTLIEST = 3
 _SAMPLE_TURN = Turn("you", "(your message)")
 
 
@@ -42,6 +46,7 @@ class Status:
     tallies: Counter[str]
     last_reply: LastReply
     enforcement: Enforcement
+    costliest: Sequence[tuple[Entry, int]] = ()  # With the tokens that their repairs have cost.
 
 
 @dataclass(frozen=True)
@@ -57,6 +62,7 @@ class Trial:
     caught: Sequence[tuple[Entry, str]]  # With the words that trip it.
     biased: Sequence[Entry]  # Entries with a token in the text.
     tokens: Sequence[tuple[int, str, float | None]]  # With the bias that each is sent with.
+    replaced: str | None = None  # The text after its replacements, if it has any.
 
 
 class Diagnostics:
@@ -70,14 +76,15 @@ class Diagnostics:
 
     async def status(self, guild_id: int) -> Status:
         overview = await self._editor.look(guild_id)
-        entries = overview.server.entries
+        entries, tallies = overview.server.entries, await self._tallies.read(guild_id)
         return Status(
             overview,
             await asyncio.to_thread(overview.count, entries),
             sum(map(overview.has_moved, entries)),
-            await self._tallies.read(guild_id),
+            tallies,
             self._router.last_replies.get(guild_id, LastReply()),
             await self.enforcement(overview),
+            await asyncio.to_thread(_costliest, entries, tallies),
         )
 
     async def enforcement(self, overview: Overview) -> Enforcement:
@@ -99,8 +106,8 @@ class Diagnostics:
         temporary = [(token, vocabulary.piece(token) if vocabulary else "") for token in ids]
         return RequestBody(overview, msgspec.json.format(msgspec.json.encode(body)), temporary)
 
-    async def test(self, guild_id: int, text: str) -> Trial:
-        return await asyncio.to_thread(_trial, await self._editor.look(guild_id), text)
+    async def test(self, guild_id: int, text: str, channel_id: int = 0) -> Trial:
+        return await asyncio.to_thread(_trial, await self._editor.look(guild_id), text, channel_id)
 
     async def overused(self, guild_id: int, replies: Sequence[str]) -> list[overuse.Overused]:
         """What the list catches already is left out."""
@@ -111,7 +118,13 @@ class Diagnostics:
     habits = overused  # The first release's name.
 
 
-def _trial(overview: Overview, text: str) -> Trial:
+def _costliest(entries: Sequence[Entry], tallies: Counter[str]) -> list[tuple[Entry, int]]:
+    """The few that cause most of the cost, of those that a replacement could still make free."""
+    costs = [(entry, tallies[cost_name(entry.id)]) for entry in entries if entry.replacement is None]
+    return [pair for pair in heapq.nlargest(COSTLIEST, costs, key=lambda pair: pair[1]) if pair[1]]
+
+
+def _trial(overview: Overview, text: str, channel_id: int) -> Trial:
     entries, facts = overview.server.entries, overview.plan.facts
     by_id = {entry.id: entry for entry in entries}
     matcher = Matcher(entries, english.ranks()) if overview.server.config.paused else overview.plan.matcher
@@ -122,4 +135,6 @@ def _trial(overview: Overview, text: str) -> Trial:
         tokens = [(token, vocabulary.piece(token), sent.get(str(token))) for token in vocabulary.encode(text)]
     moved = {str(token) for token, _, value in tokens if value}
     biased = [entry for entry in entries if not moved.isdisjoint(bias_map.ids_of(entry, facts)[0])]
-    return Trial(overview, [(by_id[entry_id], words) for entry_id, words in caught.items()], biased, tokens)
+    replaced = replace_all(matcher, text, channel_id)
+    hits = [(by_id[entry_id], words) for entry_id, words in caught.items()]
+    return Trial(overview, hits, biased, tokens, None if replaced == text else replaced)

@@ -86,7 +86,8 @@ class Files:
         def change(current: Sequence[Entry]) -> Merge:
             nonlocal screened
             screened = screen(found, facts, current)
-            return merge(current, screened.entries, drop_others=drop_others and bool(screened.entries))
+            incoming = screened.entries if drop_others else _keeping_replacements(screened.entries, current)
+            return merge(current, incoming, drop_others=drop_others and bool(screened.entries))
 
         async with self._slots:
             options = replace(options, default_match=self._default_match)
@@ -102,6 +103,14 @@ class Files:
     async def export(self, guild_id: int, form: export.Format) -> export.Export:
         overview = await self._editor.look(guild_id)
         return await asyncio.to_thread(export.export, overview.server.entries, form, overview.plan.facts)
+
+
+def _keeping_replacements(entries: Sequence[Entry], current: Sequence[Entry]) -> Sequence[Entry]:
+    """A file that merely bans a term does not undo the replacement that an admin gave it."""
+    known = {entry.identity: entry for entry in current if entry.replacement is not None}
+    if not known:
+        return entries
+    return [known.get(e.identity, e) if e.is_ban and e.replacement is None else e for e in entries]
 
 
 def _whole_word_candidates(found: Reading, change: Change) -> list[str]:

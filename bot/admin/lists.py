@@ -9,9 +9,11 @@ from msgspec.structs import replace
 from bot.admin.changes import Change, account
 from bot.admin.editor import Editor
 from bot.admin.overview import Counts, EntryView, Overview
-from bot.bias import terms
+from bot.admin.replacing import spoiled
+from bot.bias import replacements, terms
 from bot.bias.bias_map import VocabularyFacts
-from bot.bias.entries import Entry, Match, Merge, merge, missing_from, text_entry
+from bot.bias.entries import BAN, Entry, Match, Merge, merge, missing_from, text_entry, with_replacement
+from bot.bias.matcher import Matcher
 from bot.bias.text import normalise
 from bot.errors import UserError
 from bot.storage.records import Server
@@ -46,8 +48,18 @@ class Lists:
         self._tallies = tallies
         self._default_match = default_match
 
-    async def add(self, guild_id: int, typed: str, value: float, match: Match | None = None) -> Change:
+    async def add(
+        self,
+        guild_id: int,
+        typed: str,
+        value: float,
+        match: Match | None = None,
+        replacement: str | None = None,
+    ) -> Change:
+        """`replacement` is as it was typed."""
         entries = await asyncio.to_thread(terms.parse, typed, value, match, self._default_match)
+        if replacement is not None:
+            entries = await asyncio.to_thread(_replacing, entries, replacement)
         await self._editor.prepare(guild_id)
         facts = (await self._editor.look(guild_id)).plan.facts
         for entry in entries:
@@ -66,7 +78,20 @@ class Lists:
     async def add_entries(
         self, guild_id: int, entries: Sequence[Entry], revision: int | None = None
     ) -> Change:
-        return await self.apply(guild_id, "add", lambda current: merge(current, entries), revision)
+        return await self.apply(guild_id, "add", lambda current: _added(current, entries), revision)
+
+    async def set_replacement(self, guild_id: int, entry_id: str, replacement: str) -> Change:
+        """A milder entry becomes a ban."""
+
+        def change(current: Sequence[Entry]) -> Merge:
+            chosen = [replace(entry, value=BAN) for entry in current if entry.id == entry_id]
+            if not chosen:
+                raise UserError(
+                    "That entry is no longer in the list. `/config logit-bias add` has `with` too."
+                )
+            return _added(current, _replacing(chosen, replacement))
+
+        return await self.apply(guild_id, "replacement", change)
 
     async def rematch(self, guild_id: int, ids: Collection[str], match: Match, revision: int) -> Change:
         def change(current: Sequence[Entry]) -> Merge:
@@ -135,6 +160,22 @@ class Lists:
             (overview.view(entry), caught[entry.id]) for entry in found[number * size : (number + 1) * size]
         ]
         return Page(overview, await asyncio.to_thread(overview.count, found), number, last, rows)
+
+
+def _replacing(entries: Sequence[Entry], typed: str) -> list[Entry]:
+    return [with_replacement(entry, replacements.unquote(typed)) for entry in entries]
+
+
+def _added(current: Sequence[Entry], entries: Sequence[Entry]) -> Merge:
+    merged = merge(current, entries)
+    if any(entry.replacement for entry in entries):
+        for _, words in spoiled(entries, Matcher(merged.entries)):
+            shown = " ".join(words.replace("`", "'").split())
+            raise UserError(
+                f"The replacement holds `{shown}`, which would be banned here. "
+                "Choose other words for `with`. Nothing was changed."
+            )
+    return merged
 
 
 def _found(entries: Sequence[Entry], search: str) -> Sequence[Entry]:

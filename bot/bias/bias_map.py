@@ -27,10 +27,13 @@ class Standing(Enum):
     PATTERN = auto()
     ZERO = auto()
     NOT_ASKED = auto()  # It has ids, but no bias goes to this provider and model.
+    REPLACED = auto()  # The model may write it, since the admin has chosen what it becomes.
 
 
 def ids_of(entry: Entry, facts: VocabularyFacts | None) -> tuple[tuple[str, ...], int]:
     """The entry's ids in this vocabulary, and how many of the first are main ones."""
+    if entry.replacement is not None:
+        return (), 0
     if entry.kind == "token_id":
         return ((), 0) if facts and int(entry.text) >= facts.size else ((entry.text,), 1)
     cached = _fresh(entry, facts)
@@ -76,6 +79,8 @@ def standing(
     entry: Entry, facts: VocabularyFacts | None, sent: Mapping[str, float] | None, *, whole: bool = False
 ) -> Standing:
     """`sent` is the map that goes out, or None where the provider gets none."""
+    if entry.replacement is not None:
+        return Standing.REPLACED
     if entry.match == "pattern":
         return Standing.PATTERN
     ids, _ = ids_of(entry, facts)

@@ -49,6 +49,11 @@ class Draft:
         return self._scanner.text
 
     @property
+    def hits(self) -> list[Hit]:
+        """All that are known, in reading order."""
+        return sorted(self._hits, key=lambda hit: (hit.start, -hit.end, hit))
+
+    @property
     def has_unchecked(self) -> bool:
         return bool(self._unchecked)
 
@@ -94,8 +99,8 @@ class Draft:
         if end is None and not self.is_checked:
             return None
         start, end = self.changeable(self.view.sentence_start(hit.start)), end or len(self.text)
-        hits = (other for other in self._hits if other == hit or start <= other.start < other.end <= end)
-        return Sentence(start, end, sorted(hits, key=lambda hit: (hit.start, -hit.end, hit)))
+        hits = [other for other in self.hits if other == hit or start <= other.start < other.end <= end]
+        return Sentence(start, end, hits)
 
     def edit(self, edit: Edit) -> None:
         shift = len(edit.text) - (edit.end - edit.start)

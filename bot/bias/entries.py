@@ -9,7 +9,7 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
-from bot.bias import patterns
+from bot.bias import patterns, replacements
 from bot.bias.text import normalise
 from bot.errors import UserError
 
@@ -49,14 +49,23 @@ class Entry(Struct, frozen=True, gc=False, omit_defaults=True):
     match: Match
     tokenizations: tuple[Tokenization, ...]
     origin: Origin | None = None
+    replacement: str | None = None  # What a hit becomes. Such an entry is a ban that sends no bias.
 
     @property
     def identity(self) -> Identity:
-        if self.match == "exact" or (self.match == "pattern" and patterns.is_regex(self.text)):
+        if self.match == "exact" or self.is_regex:
             return self.kind, self.match, self.text
         if self.match == "pattern":
             return self.kind, self.match, "*".join(map(normalise, self.text.replace(" ", "*/*").split("*")))
         return self.kind, self.match, normalise(self.text)
+
+    @property
+    def effect(self) -> tuple[float, str | None]:
+        return self.value, self.replacement
+
+    @property
+    def is_regex(self) -> bool:
+        return self.match == "pattern" and patterns.is_regex(self.text)
 
     @property
     def is_ban(self) -> bool:
@@ -101,6 +110,18 @@ def text_entry(text: str, value: float, match: Match) -> Entry:
     return Entry(str(uuid.uuid4()), text, check_value(value), "text", match, ())
 
 
+def with_replacement(entry: Entry, replacement: str) -> Entry:
+    if entry.match == "exact":
+        raise UserError(
+            "Replies are not searched for token ids or `match:exact` terms, so those cannot be replaced. "
+            "Give the term as a word; a number needs quotes."
+        )
+    if not entry.is_ban:
+        raise UserError("`with` bans the term and puts other text in its place. Leave `bias` out.")
+    replacements.check(entry.text, replacement, is_regex=entry.is_regex)
+    return replace(entry, replacement=replacement)
+
+
 def id_entry(token_id: int, value: float, origin: Origin | None = None) -> Entry:
     if not 0 <= token_id <= MAX_TOKEN_ID:
         raise UserError("That number is no token id. To bias it as text, put it in quotes.")
@@ -125,10 +146,10 @@ def merge(current: Sequence[Entry], incoming: Iterable[Entry], *, drop_others: b
         known = before.get(identity)
         if known is None:
             added.append(entry)
-        elif known.value == entry.value:
+        elif known.effect == entry.effect:
             unchanged.append(entry := known)
         else:
-            updated.append(entry := replace(known, value=entry.value))
+            updated.append(entry := replace(known, value=entry.value, replacement=entry.replacement))
         after[identity] = entry
     entries = list(after.values())
     _check_size(entries)
@@ -136,9 +157,9 @@ def merge(current: Sequence[Entry], incoming: Iterable[Entry], *, drop_others: b
 
 
 def missing_from(entries: Iterable[Entry], others: Iterable[Entry]) -> list[Entry]:
-    """Those of `others` that `entries` lacks, or has with another value."""
-    present = {entry.identity: entry.value for entry in entries}
-    return [entry for entry in others if present.get(entry.identity) != entry.value]
+    """Those of `others` that `entries` lacks, or has with another value or replacement."""
+    present = {entry.identity: entry.effect for entry in entries}
+    return [entry for entry in others if present.get(entry.identity) != entry.effect]
 
 
 def _check_size(entries: Sequence[Entry]) -> None:

@@ -4,6 +4,7 @@ The view has the same offsets as the text. What Discord hides is overwritten wit
 matching skips, so a hit in the view is a place in the text as it was written.
 """
 
+import re
 from bisect import bisect_right
 from typing import NamedTuple
 
@@ -17,11 +18,11 @@ _HIDDEN_MARK = "*"  # A link's syntax may lie between two words or inside one, a
 _EMOJI = "\ufffc"
 
 _PAIRS = dict(zip("\"'“„‘«»「『([（", "\"'”“’»«」』)]）", strict=True))
-_MARK = regex.compile(r"""[\\*_~|`<"'“”„‘’«»「」『』()\[\]（）\n]|(?<=(?:\A|\n)(?:> )?)[>#-]""")
+_MARK = re.compile(r"""[\\*_~|`<"'“”„‘’«»「」『』()\[\]（）\n>#-]""")
 # Each of these ends with the character that decides it, so that a stream can wait for that one.
 _RUN = regex.compile(r"(?s)(.)\1{0,7}+(?=.)")
 _ESCAPE = regex.compile(r"\\[^\p{L}\p{N}\s]")
-_PREFIX = regex.compile(r"(?:>>>|>|-#|#{1,3}) ")
+_PREFIX = regex.compile(r"(?<=(?:\A|\n)(?:> )?)(?:>>>|>|-#|#{1,3}) ")
 _CUSTOM_EMOJI = regex.compile(r"<a?:\w{1,32}:[0-9]{1,20}>")
 _LINK = regex.compile(
     r"\[(?:[^\[\]]|\[[^\[\]]{0,50}\]){1,300}+"

@@ -71,6 +71,7 @@ class Matcher:
 
     def __init__(self, entries: Iterable[Entry], known_words: Container[str] = ()) -> None:
         self.known_words = known_words
+        self.replacing: dict[str, Entry] = {}  # The entries that have a replacement, by id.
         words: dict[str, Rule] = {}
         markup: dict[str, Rule] = {}
         wildcards: dict[str, Rule] = {}
@@ -79,6 +80,8 @@ class Matcher:
             if not entry.is_checked:
                 continue
             rule = Rule(entry.id, entry.is_ban)
+            if entry.replacement is not None:
+                self.replacing[entry.id] = entry
             if entry.match != "pattern":
                 group, term = (markup, entry.text) if is_markup(entry.text) else (words, key(entry.text))
             elif patterns.needs_sentences(entry.text):
@@ -86,7 +89,7 @@ class Matcher:
                 continue
             else:
                 group, term = wildcards, entry.text
-            if rule.is_ban or term not in group:
+            if term not in group or (rule.is_ban and group[term].entry_id not in self.replacing):
                 group[term] = rule
             if group is words and _may_be_hidden(entry.text):
                 markup[entry.text] = group[term]

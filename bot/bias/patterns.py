@@ -1,5 +1,6 @@
 """`match:pattern` entries: wildcards and `/regex/`, both run by RE2 in linear time."""
 
+from functools import lru_cache
 from typing import Any
 
 import re2
@@ -54,6 +55,14 @@ def sentence_regex(pattern: str) -> Any:
     if is_regex(pattern):
         return compile_regex(pattern[1:-1], "(?i)")
     return compile_regex(re2.escape(readable(_starred_key(pattern))).replace(_STAR, r"\pL*"))
+
+
+@lru_cache(maxsize=256)
+def capturing_regex(pattern: str) -> Any:
+    """For a `/regex/` that has passed `check`: the same with its groups."""
+    chosen = options()
+    chosen.never_capture = False
+    return re2.compile("(?i)" + pattern[1:-1], chosen)
 
 
 def key_regex(pattern: str) -> tuple[str, int]:

@@ -1,5 +1,6 @@
 """The output check on a stream: which part is safe to show, and where the hits are."""
 
+import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from itertools import accumulate
@@ -8,6 +9,8 @@ from typing import NamedTuple
 from bot.bias.markdown import Checkpoint, View
 from bot.bias.matcher import Matcher, Rule, Terms
 from bot.bias.text import INNER_MARK, SEPARATOR, UNIT, fold, readable, readings, stem
+
+_ANY_MARK = re.compile(r"[*_`~|]")  # Far quicker than `INNER_MARK`, and most text has none.
 
 
 class Hit(NamedTuple):
@@ -77,7 +80,7 @@ class Scanner:
         """Returns how far the text is safe, and how far it was read."""
         base = self._unit
         window = self.view.seen[base:]
-        if not INNER_MARK.search(window):
+        if not (_ANY_MARK.search(window) and INNER_MARK.search(window)):
             held, self._unit = self._scan_units(window, base, hits, final)
             return held, base + len(window)
         starts = [unit.start() for unit in UNIT.finditer(window)]

@@ -1,4 +1,4 @@
-"""SmolLM2-135M-Instruct from the hub, written once as a GGUF file that llama.cpp can serve."""
+"""A SmolLM2 from the hub, written once as a GGUF file that llama.cpp can serve."""
 
 import json
 import shutil
@@ -19,24 +19,25 @@ REPOSITORY = "HuggingFaceTB/SmolLM2-135M-Instruct"
 _FILES = ("config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors")
 
 
-def demo_model(folder: Path) -> Path:
+def demo_model(folder: Path, repository: str = REPOSITORY) -> Path:
     """The model's file in `folder`, with its `tokenizer.json` beside it."""
-    model = folder / "SmolLM2-135M-Instruct.gguf"
+    model = folder / f"{repository.partition('/')[2]}.gguf"
     if model.exists():
         return model
     try:
         files = {
-            name: Path(hf_hub_download(REPOSITORY, name)) for name in tqdm(_FILES, "Downloading SmolLM2")
+            name: Path(hf_hub_download(repository, name)) for name in tqdm(_FILES, "Downloading SmolLM2")
         }
     except Exception as error:  # The hub's client has many kinds.
         raise UserError(
-            f"{REPOSITORY} could not be downloaded ({type(error).__name__}). "
+            f"{repository} could not be downloaded ({type(error).__name__}). "
             "Check the network, or give a GGUF file with --model."
         ) from None
     config, tokenizer, chat = (json.loads(files[name].read_bytes()) for name in _FILES[:3])
     folder.mkdir(parents=True, exist_ok=True)
     part = model.with_suffix(".part")
     writer = gguf.GGUFWriter(part, "llama")
+    writer.add_name(repository)
     _describe_model(writer, config)
     _describe_tokenizer(writer, tokenizer, chat["chat_template"])
     _add_weights(writer, config, files["model.safetensors"])
@@ -49,7 +50,6 @@ def demo_model(folder: Path) -> Path:
 
 
 def _describe_model(writer: gguf.GGUFWriter, config: dict[str, Any]) -> None:
-    writer.add_name(REPOSITORY)
     writer.add_block_count(config["num_hidden_layers"])
     writer.add_context_length(config["max_position_embeddings"])
     writer.add_embedding_length(config["hidden_size"])

@@ -20,9 +20,9 @@ def cache_folder() -> Path:
 
 
 @contextmanager
-def serve(model: Path, slots: int = 1) -> Iterator[str]:
+def serve(model: Path, slots: int = 1, context: int = _CONTEXT_PER_SLOT) -> Iterator[str]:
     """Yields the base URL."""
-    command = [sys.executable, "-m", __spec__.name, str(model), str(slots)]
+    command = [sys.executable, "-m", __spec__.name, str(model), str(slots), str(context)]
     pipe = subprocess.PIPE
     with subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, text=True) as server:
         try:
@@ -34,12 +34,12 @@ def serve(model: Path, slots: int = 1) -> Iterator[str]:
             server.kill()
 
 
-def _main(model: str, slots: int) -> None:
+def _main(model: str, slots: int, context: int) -> None:
     parameters = xllamacpp.CommonParams()
     parameters.model.path = model
     parameters.model_alias = {Path(model).stem}
     parameters.hostnames, parameters.port = ["127.0.0.1"], 0
-    parameters.n_parallel, parameters.n_ctx = slots, slots * _CONTEXT_PER_SLOT
+    parameters.n_parallel, parameters.n_ctx = slots, slots * context
     threads = min(8, psutil.cpu_count(logical=False) or 1)
     parameters.cpuparams.n_threads = parameters.cpuparams_batch.n_threads = threads
     parameters.cache_ram_mib = parameters.verbosity = 0
@@ -49,4 +49,4 @@ def _main(model: str, slots: int) -> None:
 
 
 if __name__ == "__main__":
-    _main(sys.argv[1], int(sys.argv[2]))
+    _main(sys.argv[1], *map(int, sys.argv[2:]))

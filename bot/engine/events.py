@@ -9,6 +9,7 @@ from bot.providers.events import ToolCall as ToolCall
 from bot.providers.events import Usage as Usage
 
 TOO_LONG = "max_characters"  # The reason of a `Finish`, beside the provider's own.
+REWIND = "rewind"  # The step whose requests begin with the reply's own prompt.
 
 
 class Retraction(Struct, frozen=True):
@@ -36,6 +37,7 @@ class Spent(Struct, frozen=True):
     usage: Usage
     step: str | None = None
     entry_ids: tuple[str, ...] = ()  # Whose hits it was made for.
+    extra_tokens: int = 0  # What the reply would not have cost without them. Cached tokens do not count.
 
 
 class Refusal(Struct, frozen=True):

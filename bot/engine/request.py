@@ -24,6 +24,7 @@ class Request:
     constraint: Constraint | None = None
     fields: Mapping[str, Any] = field(default_factory=dict)  # Others, such as `tools`, sent as they are.
     max_characters: int = MAX_REPLY_CHARACTERS
+    seed: int = 0  # Among replacements and names, the same seed always makes the same choice.
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,6 +47,13 @@ class Attempt:
                 sampling[name] = max(1, limit - estimate_tokens(self.kept))
         banned = (*end_token_bans(rules, target, sampling), *self.temporary_ids)
         fields = bias_fields(rules, target, banned) | target.sampler_fields(sampling)
+        if (
+            (bans := target.profile.phrase_bans)
+            and rules.phrases
+            and target.takes(bans.field)
+            and not constraint
+        ):
+            fields[bans.field] = rules.phrases  # TabbyAPI, for one, refuses them beside a grammar.
         if constraint and (form := constraint.form_on(target)):
             fields |= constraint_fields(target.profile, form, constraint.forms[form])
         return fields | {

@@ -9,6 +9,8 @@ from bot.bias import bias_map
 from bot.bias.entries import Entry
 from bot.bias.lexicon import Lexicon
 from bot.bias.matcher import Matcher
+from bot.bias.phrase_bans import harmless
+from bot.providers.profiles import PhraseBans
 from bot.vocab import english
 
 NO_BIAS = b"{}"
@@ -23,6 +25,7 @@ class Rules:
     matcher: Matcher
     bias: bytes = NO_BIAS  # The map as JSON, ready to send.
     end_ids: tuple[int, ...] = ()  # The tokens that end a reply.
+    phrases: tuple[str, ...] = ()  # For an engine that can ban text by itself.
     # Gives the vocabulary, if it is at hand. It is asked for only after a hit.
     lexicon: Callable[[], Awaitable[Lexicon | None]] = _no_lexicon
 
@@ -34,10 +37,12 @@ class Rules:
         cap: int | None = None,
         *,
         whole: bool = False,
+        phrase_bans: PhraseBans | None = None,
     ) -> "Rules":
         """Blocks. A word is always checked, but biased only if its entry has cached ids for `facts`."""
         bias = msgspec.json.encode(bias_map.build(entries, facts, cap, whole=whole))
-        return cls(Matcher(entries, english.ranks()), bias, facts.end_ids if facts else ())
+        phrases = phrase_bans.within_caps(harmless(entries, english.ranks())) if phrase_bans else ()
+        return cls(Matcher(entries, english.ranks()), bias, facts.end_ids if facts else (), phrases)
 
     def bias_map(self) -> dict[str, float]:
         return msgspec.json.decode(self.bias, type=dict[str, float | int])

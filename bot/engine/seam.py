@@ -18,7 +18,7 @@ _WORD = re.compile(r"[\u3040-\u9fff]|[^\W_\u3040-\u9fff]+")
 
 
 class Seam:
-    """`kept` stands, and `opener` is a first word that the bot has put into the model's mouth after it."""
+    """`kept` stands, and `opener` is a word, or its start, that the bot has chosen to follow it."""
 
     def __init__(self, kept: str, opener: str = "", *, is_prefilled: bool = False) -> None:
         self._kept, self._opener = kept, opener
@@ -37,7 +37,7 @@ class Seam:
         new, length = self._new.lstrip(), len(self._kept)
         if not final and (len(new) < _DECIDED_BY or any(_may_repeat(new, tail) for tail in self._tails)):
             return None
-        if echo := next((tail for tail in self._tails if tail and _repeats(new, tail)), ""):
+        if echo := next((tail for tail in self._tails if tail and self._repeats(new, tail)), ""):
             rest = new.removeprefix(echo)
             return None if not final and len(rest.lstrip()) < _DECIDED_BY else self._join(rest)
         if self._may_begin_again(new):
@@ -47,6 +47,12 @@ class Seam:
             if self._begins_again(sentences):
                 return Edit(0, length, new) if can_retract else self._skip(new, final)
         return self._join(self._new)
+
+    def _repeats(self, new: str, tail: str) -> bool:
+        """`The` is no echo in `Theory`, unless the model was given only that start of a word."""
+        joint = tail[-1] + new[len(tail) : len(tail) + 1]
+        cuts_a_word = len(joint) == 2 and joint.isalnum() and not is_unspaced(joint)
+        return new.startswith(tail) and (not cuts_a_word or self._opener[-1:].isalnum())
 
     def _skip(self, new: str, final: bool) -> Edit | None:
         """The reader keeps the first version, so the second loses as many sentences as that has."""
@@ -72,7 +78,7 @@ class Seam:
         kept, opener, length, start = self._kept, self._opener, len(self._kept), new.lstrip()
         if not start:
             return Edit(len(kept.rstrip()), length, "")
-        if opener and new[0].isupper():
+        if opener.endswith(" ") and new[0].isupper():
             opener = ""  # The model has begun the sentence by itself.
         whole = kept + opener
         body = whole.rstrip()
@@ -101,13 +107,6 @@ def _words(text: str) -> list[str]:
 
 def _may_repeat(new: str, tail: str) -> bool:
     return len(new) <= len(tail) and tail.startswith(new)
-
-
-def _repeats(new: str, tail: str) -> bool:
-    """`The` is no echo in `Theory`."""
-    following = new[len(tail) : len(tail) + 1]
-    cuts_a_word = tail[-1].isalnum() and following.isalnum() and not is_unspaced(tail[-1] + following)
-    return new.startswith(tail) and not cuts_a_word
 
 
 def _first_sentences(text: str, count: int, final: bool) -> list[str] | None:

@@ -7,7 +7,7 @@ from collections.abc import AsyncGenerator
 from contextlib import aclosing
 from dataclasses import replace
 
-from bot.engine.events import Refusal, Spent
+from bot.engine.events import REWIND, Refusal, Spent
 from bot.engine.request import Attempt
 from bot.engine.rules import Rules
 from bot.engine.target import Target
@@ -28,13 +28,24 @@ class Sender:
         self._client = client
         self._rules = rules
         self.target = target  # With the refusals that it has met since.
+        self._refused_aside = frozenset[str]()
         self.reports: deque[Spent | Refusal] = deque()  # Also of requests that were closed early.
 
     async def send(
-        self, attempt: Attempt, step: str | None = None, entry_ids: tuple[str, ...] = ()
+        self,
+        attempt: Attempt,
+        step: str | None = None,
+        entry_ids: tuple[str, ...] = (),
+        *,
+        is_aside: bool = False,
     ) -> AsyncGenerator[ProviderEvent, None]:
-        """The answer's events, without its usage. Nothing is asked again once text has come."""
+        """The answer's events, without its usage. Nothing is asked again once text has come.
+
+        What a side request is refused may be due to its other fields, so only side requests learn from it.
+        """
         waits, target = iter(BACKOFF_SECONDS), self.target
+        if is_aside:
+            target = replace(target, refused=target.refused | self._refused_aside)
         while True:
             prefill = target.profile.prefill if attempt.prefill(target) else None
             body = attempt.body(self._rules, target)
@@ -43,7 +54,9 @@ class Sender:
             try:
                 async with aclosing(stream):
                     async for event in stream:
-                        if new := target.refused - self.target.refused:  # Leaving them out helped.
+                        if is_aside:
+                            self._refused_aside = target.refused
+                        elif new := target.refused - self.target.refused:  # Leaving them out helped.
                             self.target = replace(self.target, refused=self.target.refused | new)
                             self.reports.append(Refusal(new))
                         if isinstance(event, Usage):
@@ -71,7 +84,10 @@ class Sender:
                 await asyncio.sleep(error.retry_after or wait)
             finally:
                 if is_paid:
-                    self.reports.append(Spent(usage or _estimate(body, "".join(said)), step, entry_ids))
+                    is_cached = step == REWIND and target.rewinds_cheaply
+                    usage = usage or _estimate(body, "".join(said), is_cached=is_cached)
+                    extra = usage.prompt_tokens - usage.cached_tokens + usage.completion_tokens * is_aside
+                    self.reports.append(Spent(usage, step, entry_ids, extra if step else 0))
 
     def _culprits(self, error: ProviderError, target: Target, attempt: Attempt) -> set[str]:
         """What to leave out of the next try. Each thing is left out once, so the tries come to an end."""
@@ -87,5 +103,6 @@ class Sender:
         return {"prefill"} if error.cause is Cause.REQUEST and attempt.prefill(target) else set()
 
 
-def _estimate(body: Body, said: str) -> Usage:
-    return Usage(estimate_prompt_tokens(body["messages"]), estimate_tokens(said), is_estimate=True)
+def _estimate(body: Body, said: str, *, is_cached: bool) -> Usage:
+    prompt = estimate_prompt_tokens(body["messages"])
+    return Usage(prompt, estimate_tokens(said), prompt * is_cached, is_estimate=True)

@@ -72,6 +72,10 @@ class Target:
         return self.profile.prefill is not None and not is_ruled_out
 
     @property
+    def rewinds_cheaply(self) -> bool:
+        return self.profile.caches_prompt and self.can_prefill
+
+    @property
     def gives_logprobs(self) -> bool:
         return bool(self.profile.top_logprobs) and self.takes("top_logprobs") and self.takes("logprobs")
 

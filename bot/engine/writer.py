@@ -11,7 +11,7 @@ from bot.engine.release import Release, Releaser
 from bot.engine.repair import STEPS
 from bot.engine.repair.budget import Budget
 from bot.engine.repair.ladder import Ladder
-from bot.engine.repair.step import Resume, Step
+from bot.engine.repair.step import Context, Resume, Step
 from bot.engine.request import Attempt, Request
 from bot.engine.rules import Rules
 from bot.engine.sender import Sender
@@ -26,7 +26,7 @@ _NO_RULES = Matcher(())
 
 
 class Engine:
-    """`retry_budget` is how many more requests one sentence may cause."""
+    """`retry_budget` is how many tries that cost a request one sentence may have."""
 
     def __init__(self, client: Client, retry_budget: int = 3, steps: Sequence[type[Step]] = STEPS) -> None:
         self._client = client
@@ -38,7 +38,8 @@ class Engine:
     ) -> AsyncGenerator[Event, None]:
         """Ends with a `Finish`, or raises a `Failure`. Closing or cancelling it ends every request."""
         sender, budget = Sender(self._client, rules, target), Budget(self._retry_budget)
-        steps = [step(rules, request, sender, budget) for step in self._steps]
+        context = Context(rules, request, sender, budget)
+        steps = [step(context) for step in self._steps]
         writer = _Writer(rules, request, release, sender, budget, steps)
         try:
             while await writer.proceed():

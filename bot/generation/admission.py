@@ -30,6 +30,7 @@ class Asker:
     place_ids: frozenset[int] = frozenset()  # The channel, and the channel and category above it.
     role_ids: frozenset[int] = frozenset()
     is_admin: bool = False
+    channel_id: int = 0
 
 
 class Admission:

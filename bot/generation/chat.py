@@ -1,7 +1,6 @@
 """The service that answers a conversation."""
 
 import asyncio
-from collections import Counter
 from collections.abc import AsyncGenerator, AsyncIterator, Sequence
 from contextlib import aclosing, asynccontextmanager
 from dataclasses import replace
@@ -9,11 +8,11 @@ from functools import partial
 
 from bot.bias.lexicon import Lexicon
 from bot.engine import Engine, Refusal, Repair, Request, Retry, Spent, Text
-from bot.engine.repair.drop import Drop
 from bot.generation import conversation
 from bot.generation.admission import Admission, Asker
 from bot.generation.constraints import compile_output
 from bot.generation.conversation import Turn
+from bot.generation.counts import ReplyCounts
 from bot.generation.endpoints import Endpoints
 from bot.generation.plans import Planner
 from bot.generation.reply import ChatEvent, Note, Reply
@@ -35,7 +34,12 @@ async def request_for(route: Route, turns: Sequence[Turn]) -> Request:
     constraint = None
     if config.output:
         constraint = await asyncio.to_thread(compile_output, config.output, route.plan.matcher)
-    return Request(conversation.as_messages(config.prompt, turns), config.setup.sampling, constraint)
+    return Request(
+        conversation.as_messages(config.prompt, turns),
+        config.setup.sampling,
+        constraint,
+        seed=route.channel_id,
+    )
 
 
 class Chat:
@@ -61,14 +65,14 @@ class Chat:
         """Holds one of the server's places for a reply, or raises a `RefusedError`."""
         plan = await self._planner.get(asker.guild_id)
         with self._admission.admit(asker, plan.config.access):
-            yield self._router.require(plan)
+            yield replace(self._router.require(plan), channel_id=asker.channel_id)
 
     async def stream(self, route: Route, turns: Sequence[Turn]) -> AsyncGenerator[ChatEvent, None]:
         """The engine's events for this server, which are counted and remembered on the way."""
         turns, note = conversation.fit(turns, history_budget(route))
         if note:
             yield Note(note)
-        last, totals, by_entry = LastReply(), Counter(replies=1), Counter[str]()
+        last, counts = LastReply(), ReplyCounts()
         try:
             request, endpoint = await request_for(route, turns), self._endpoints.of(route)
             rules = replace(route.plan.rules, lexicon=partial(self._lexicon, route))
@@ -82,18 +86,15 @@ class Chat:
                             self._router.remember_refusals(route, fields)
                         case Retry(temporary_ids):
                             last.temporary_ids = temporary_ids
-                        case Repair(step, entry_ids):
-                            totals.update(catches=len(entry_ids), dropped=step == Drop.name)
-                            by_entry.update(entry_ids)
-                        case Spent(step=step):
-                            totals.update(retries=step is not None)
+                        case Repair() | Spent():
+                            counts.add(event)
                     yield event
         except ProviderError as error:
-            last.failure, totals["failures"] = error.detail or str(error), 1
+            last.failure, counts.totals["failures"] = error.detail or str(error), 1
             raise
         finally:
             self._router.last_replies[route.plan.guild_id] = last
-            self._tallies.add(route.plan.guild_id, totals, by_entry)
+            self._tallies.add(route.plan.guild_id, counts.totals, counts.by_entry)
 
     async def answer(self, route: Route, turns: Sequence[Turn], reply: Reply) -> None:
         """The first release's form of `stream`: it applies each event to `reply`."""

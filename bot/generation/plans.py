@@ -41,6 +41,7 @@ class Plan:
     unchecked_bans: int  # `exact` ones and token ids, which hold only where the bias does.
     is_stale: bool  # Some entries wait for the family's vocabulary.
     is_unsaved: bool = False  # Its ids were made for it; the stored list lacks them so far.
+    phrases: tuple[str, ...] = ()  # For an engine that can ban text by itself.
 
     @property
     def weight(self) -> int:
@@ -49,7 +50,7 @@ class Plan:
 
     @property
     def rules(self) -> Rules:
-        return Rules(self.matcher, self.bias, self.facts.end_ids if self.facts else ())
+        return Rules(self.matcher, self.bias, self.facts.end_ids if self.facts else (), self.phrases)
 
     def bias_map(self) -> dict[str, float]:
         return self.rules.bias_map()
@@ -70,7 +71,8 @@ def compile_plan(server: Server, family: Family | None) -> Plan:
     active = () if server.config.paused else server.entries
     whole = profile is not None and setup.model.id.startswith(profile.whole_bias_for)
     is_fresh = facts and facts.version.startswith(f"{RULE_VERSION}:") and bias_map.all_cached(active, facts)
-    rules = Rules.compile(active, facts, profile.bias_cap if profile else None, whole=whole)
+    cap, phrase_bans = (profile.bias_cap, profile.phrase_bans) if profile else (None, None)
+    rules = Rules.compile(active, facts, cap, whole=whole, phrase_bans=phrase_bans)
     return Plan(
         server.guild_id,
         server.stamp,
@@ -85,6 +87,7 @@ def compile_plan(server: Server, family: Family | None) -> Plan:
         rules.matcher,
         sum(entry.is_ban and not entry.is_checked for entry in active),
         is_stale=family is not None and not is_fresh,
+        phrases=rules.phrases,
     )
 
 

@@ -38,6 +38,7 @@ class Route:
     profile: Profile
     card: ModelCard
     refused: set[str] = field(default_factory=set)  # Fields that the provider lately named in an error.
+    channel_id: int = 0  # Where the reply goes.
 
     @property
     def target(self) -> Target:

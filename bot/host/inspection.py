@@ -72,6 +72,8 @@ def _line(entry: Entry, loaded: LoadedVocabulary | None) -> str:
     ids, _ = bias_map.ids_of(entry, loaded.facts if loaded else None)
     term = _quoted(entry.text) if entry.kind == "text" else f"id {entry.text}"
     line = f"{entry.value:>8g}  {entry.match:7}  {term}{'  (output-checked)' * entry.is_checked}"
+    if entry.replacement is not None:
+        return f"{line}  becomes {_quoted(entry.replacement)}"
     if loaded:
         tokens = (f"{token}={_quoted(loaded.lexicon.vocabulary.piece(int(token)))}" for token in ids)
         line += f"  {' '.join(tokens) or 'no token'}"

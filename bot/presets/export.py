@@ -31,7 +31,11 @@ def export(entries: Sequence[Entry], form: Format, facts: VocabularyFacts | None
         raise UserError(
             "The list is empty, so there is nothing to export. Fill it with `/config logit-bias add`."
         )
+    replaced = 0 if form == "hushword" else sum(entry.replacement is not None for entry in entries)
+    if replaced:
+        entries = [msgspec.structs.replace(entry, replacement=None) for entry in entries]
     name, content, losses = _WRITERS[form](entries, facts)
+    losses["replacements, whose terms become plain bans"] = replaced
     if len(content) > MAX_FILE_BYTES:
         raise UserError(f"In that format the list is over {MAX_FILE_BYTES >> 20} MiB. Choose another format.")
     return Export(name, content, [f"{what} ({count:,})" for what, count in losses.items() if count])
@@ -45,6 +49,7 @@ def _hushword(entries: Sequence[Entry], _: VocabularyFacts | None) -> Written:
     rows = [
         {"text": entry.text, "value": entry.value, "kind": entry.kind, "match": entry.match}
         | ({"origin": entry.origin} if entry.origin else {})
+        | ({} if entry.replacement is None else {"replacement": entry.replacement})
         for entry in entries
     ]
     return "hushword-list.json", b'{"format":"hushword","version":1,"entries":' + _array(rows) + b"}\n", {}

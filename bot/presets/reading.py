@@ -6,7 +6,16 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from bot.bias.entries import BAN, MAX_PATTERNS, Entry, Match, check_value, id_entry, text_entry
+from bot.bias.entries import (
+    BAN,
+    MAX_PATTERNS,
+    Entry,
+    Match,
+    check_value,
+    id_entry,
+    text_entry,
+    with_replacement,
+)
 from bot.bias.sampling import Sampling
 from bot.errors import UserError
 from bot.presets import lines, numbers, shapes, sillytavern, syntax, tables, tools
@@ -167,7 +176,8 @@ def _entries(row: Row, value: float, options: Options) -> list[Entry]:
         return [id_entry(token, value, row.origin) for token in row.term]
     if not isinstance(row.term, str):
         raise UserError("it has no text")
-    return [text_entry(row.term, value, options.match or row.match or options.default_match)]
+    entry = text_entry(row.term, value, options.match or row.match or options.default_match)
+    return [entry if row.replacement is None else with_replacement(entry, row.replacement)]
 
 
 def _why_empty(found: Found, skipped: Sequence[Skip]) -> str:

@@ -30,6 +30,7 @@ class Row(Struct, gc=False):
     match: Match | None = None
     skip: str = ""  # Why a reader left it out.
     origin: Origin | None = None
+    replacement: str | None = None
 
 
 @dataclass

@@ -45,6 +45,8 @@ def _stored_rows(entries: Any) -> list[Row]:
     for row, entry in zip(rows, items(entries), strict=True):
         text, kind, match = at(entry, "text"), at(entry, "kind"), at(entry, "match")
         family, meaning = at(entry, "origin", "tokenizer_key"), at(entry, "origin", "text")
+        replacement = at(entry, "replacement")
+        row.replacement = replacement if isinstance(replacement, str) else None
         if kind == "text":
             row.term = text
         elif kind in (None, "token_id") and re.fullmatch("[0-9]{1,18}", str(text).strip()):

@@ -71,7 +71,8 @@ def _card(row: _Row) -> ModelCard:
         context=row.context_length or row.max_model_len or meta.n_ctx,
         takes_images="image" in inputs if inputs else bool(_SEES_IMAGES.search(row.id.lower())),
         must_think=bool(row.reasoning and row.reasoning.mandatory),
-        owner=row.owned_by,
+        # ik_llama.cpp calls itself llama.cpp, and differs only by this field.
+        owner="ik_llamacpp" if row.owned_by == "llamacpp" and row.max_model_len else row.owned_by,
         vocabulary_size=meta.n_vocab,
     )
 

@@ -1,7 +1,8 @@
 """What each provider accepts. Everything here is data; `docs/providers.md` gives the reasons."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import accumulate
 from typing import Any, Literal
 
 Form = Literal["json-schema", "json-object", "regex", "choice", "grammar"]
@@ -16,6 +17,22 @@ class Prefill:
     message: Mapping[str, Any] = field(default_factory=dict)
     body: Mapping[str, Any] = field(default_factory=dict)
     path: str = ""  # Replaces a trailing /v1 of the base URL.
+
+
+@dataclass(frozen=True)
+class PhraseBans:
+    """An engine's own way to keep text out."""
+
+    field: str
+    cap: int = 768  # KoboldCpp's. The others state none, but each phrase costs them time at every token.
+    byte_cap: int | None = None
+    ignores_case: bool = True
+
+    def within_caps(self, phrases: Sequence[str]) -> tuple[str, ...]:
+        if not self.ignores_case:
+            phrases = list(dict.fromkeys(form for p in phrases for form in (p, p[0].upper() + p[1:])))
+        sizes = accumulate(len(phrase.encode()) for phrase in phrases[: self.cap])
+        return tuple(phrases[: sum(size <= (self.byte_cap or size) for size in sizes)])
 
 
 def _samplers(*names: str, **renamed: str) -> dict[str, str]:
@@ -56,10 +73,12 @@ class Profile:
     constraints: Mapping[Form, str] = field(default_factory=dict)  # To the field, with dots for nesting.
     top_logprobs: int = 0
     logprobs_is_count: bool = False
-    thinking_off: Mapping[str, Any] = field(default_factory=dict)  # For probes and previews.
+    thinking_off: Mapping[str, Any] = field(default_factory=dict)  # For probes, previews and side requests.
     takes_images: bool = False
     context: int = 32_768  # Where the model's card does not say.
     caution: str = ""
+    caches_prompt: bool = False  # Asking again with the same prompt then costs next to nothing.
+    phrase_bans: PhraseBans | None = None
 
 
 _ZAI = Profile(
@@ -161,21 +180,26 @@ PROFILES = {
     )
 }
 
+_ENGINE = replace(_CUSTOM, caches_prompt=True)
+_LLAMA_CPP = replace(
+    _ENGINE,
+    label="llama.cpp",
+    bias_cap=None,
+    prefill=Prefill(),
+    samplers=_samplers(*_OPEN_MODEL, "ignore_eos", repetition_penalty="repeat_penalty"),
+    stop_cap=16,
+    constraints={**_RESPONSE_FORMAT, "grammar": "grammar"},
+    thinking_off=_TEMPLATE_THINKING_OFF,
+)
 # Self-hosted servers, by the `owned_by` of their model list.
 ENGINES = {
-    "llamacpp": replace(
-        _CUSTOM,
-        label="llama.cpp",
-        bias_cap=None,
-        prefill=Prefill(),
-        samplers=_samplers(*_OPEN_MODEL, "ignore_eos", repetition_penalty="repeat_penalty"),
-        stop_cap=16,
-        constraints={**_RESPONSE_FORMAT, "grammar": "grammar"},
-        thinking_off=_TEMPLATE_THINKING_OFF,
-    ),
+    "llamacpp": _LLAMA_CPP,
+    "ik_llamacpp": replace(_LLAMA_CPP, label="ik_llama.cpp", phrase_bans=PhraseBans("banned_strings")),
     "vllm": replace(
-        _CUSTOM,
+        _ENGINE,
         label="vLLM",
+        # It takes 128 sequences and 1,024 tokens, and adds to each phrase its form with a leading space.
+        phrase_bans=PhraseBans("bad_words", cap=64, byte_cap=1024, ignores_case=False),
         prefill=_CONTINUE_FINAL,
         samplers=_samplers(*_OPEN_MODEL, "repetition_penalty", "min_tokens", "ignore_eos"),
         constraints={
@@ -187,8 +211,9 @@ ENGINES = {
         thinking_off=_TEMPLATE_THINKING_OFF,
     ),
     "koboldcpp": replace(
-        _CUSTOM,
+        _ENGINE,
         label="KoboldCpp",
+        phrase_bans=PhraseBans("banned_tokens"),
         bias_cap=512,
         prefill=Prefill(body={"continue_assistant_turn": True}),
         samplers=_samplers(
@@ -199,8 +224,9 @@ ENGINES = {
         top_logprobs=10,
     ),
     "tabbyapi": replace(
-        _CUSTOM,
+        _ENGINE,
         label="TabbyAPI",
+        phrase_bans=PhraseBans("banned_strings"),
         bias_cap=None,
         prefill=_CONTINUE_FINAL,
         samplers=_samplers(*_OPEN_MODEL, "repetition_penalty", "min_tokens", ignore_eos="ban_eos_token"),

@@ -70,3 +70,8 @@ def estimate_prompt_tokens(messages: Sequence[Message]) -> int:
         for part in [{"text": content}] if isinstance(content, str) else content:
             total += estimate_tokens(part["text"]) if "text" in part else IMAGE_TOKENS
     return total
+
+
+def text_of(message: Message) -> str:
+    content = message.get("content") or ""
+    return content if isinstance(content, str) else "\n".join(part.get("text", "") for part in content)

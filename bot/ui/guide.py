@@ -20,7 +20,8 @@ FOR_ADMINS = """\
 `/config access` says who may chat.
 
 **The list:** `/config logit-bias …`
-- `add` words or phrases, with commas between. -100 is a ban; -5 or +5 is a nudge.
+- `add` words or phrases, with commas between. -100 is a ban; -5 or +5 is a nudge. \
+`with` names what I write instead.
 - `upload` a list from SillyTavern or a like tool; `export` gives it back.
 - `suggest` finds what I keep repeating. On a reply of mine, **Apps → Ban a phrase** bans part of it.
 - `list`, `remove`, `undo`, `pause` and `resume` tend it.

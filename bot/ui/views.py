@@ -20,10 +20,16 @@ class Button:
 
 
 @dataclass(frozen=True)
+class ModalButton:
+    label: str
+    modal: Callable[[], discord.ui.Modal]
+
+
+@dataclass(frozen=True)
 class Answer:
     text: str
     revision: int = 0
-    buttons: Sequence[Button] = ()
+    buttons: Sequence[Button | ModalButton] = ()
     files: dict[str, bytes] = field(default_factory=dict)
 
     async def send(self, interaction: Interaction) -> None:
@@ -47,7 +53,7 @@ class Buttons(AdminView):
         super().__init__()
         self.revision = answer.revision
         for button in answer.buttons:
-            self.add_item(_Pressed(button, self))
+            self.add_item(_Pressed(button, self) if isinstance(button, Button) else _Opener(button))
 
 
 class _Pressed(discord.ui.Button[Buttons]):
@@ -61,6 +67,15 @@ class _Pressed(discord.ui.Button[Buttons]):
         answer = await self._act(self._owner.revision)
         self._owner.revision = answer.revision  # The admin has seen this change, so the others stay good.
         await answer.send(interaction)
+
+
+class _Opener(discord.ui.Button[Buttons]):
+    def __init__(self, button: ModalButton) -> None:
+        super().__init__(label=button.label)
+        self._modal = button.modal
+
+    async def callback(self, interaction: discord.Interaction[Any]) -> None:
+        await interaction.response.send_modal(self._modal())
 
 
 class Picker(AdminView):

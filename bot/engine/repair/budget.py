@@ -1,32 +1,39 @@
 """How many more requests a reply's repairs may make."""
 
-SENTENCES_A_REPLY = 8  # A reply may use the whole budget of this many sentences.
+SENTENCES_A_REPLY = 8  # A reply may make as many requests as this many sentences have tries.
 
 
 class Budget:
-    """`size` is for each sentence. It is also how often a reply may pay for its whole prompt again."""
+    """`size` is the tries for each sentence, and how often a reply may pay for its prompt again."""
 
     def __init__(self, size: int) -> None:
         self._size = size
-        self._sentence = size
-        self._reply = size * SENTENCES_A_REPLY
+        self._requests = size * SENTENCES_A_REPLY
         self._prompts = size
+        self.spent = 0  # Tries, on the present sentence.
 
     def begin_sentence(self) -> None:
-        self._sentence = self._size
+        self.spent = 0
 
     def left(self, *, whole_prompt: bool = False) -> int:
-        """For the present sentence."""
-        return min(self._sentence, self.left_in_reply(whole_prompt=whole_prompt))
+        """Tries for the present sentence."""
+        return max(0, min(self._size - self.spent, self.left_in_reply(whole_prompt=whole_prompt)))
 
     def left_in_reply(self, *, whole_prompt: bool = False) -> int:
-        return min(self._reply, self._prompts) if whole_prompt else self._reply
+        return min(self._requests, self._prompts) if whole_prompt else self._requests
 
-    def spend(self, *, whole_prompt: bool = False) -> None:
-        self._sentence -= 1
-        self._reply -= 1
+    def spend(self, *, whole_prompt: bool = False, is_same_try: bool = False, is_sent: bool = True) -> bool:
+        """Take one request. False if the reply has none left.
+
+        A try may take several small requests, and a sentence that shares another's request sends none.
+        """
+        if is_sent and not self._requests:
+            return False
+        self.spent += not is_same_try
+        self._requests -= is_sent
         self._prompts -= whole_prompt
+        return True
 
     def spend_all(self) -> None:
         """The provider will take no further request for now."""
-        self._reply = 0
+        self._requests = 0

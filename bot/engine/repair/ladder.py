@@ -38,7 +38,9 @@ class Ladder:
             self._sentence, self._tried = start, []
             self._budget.begin_sentence()
         sentence, upcoming = partial(self._whole_sentence, hit), partial(self._upcoming, hit)
-        problem = Problem(draft, hit, source.attempt, tuple(self._tried), is_editable, sentence, upcoming)
+        problem = Problem(
+            draft, hit, source.attempt, tuple(self._tried), is_editable, sentence, upcoming, source.close
+        )
         for step in self._steps:
             try:
                 fix = await step.fix(problem)

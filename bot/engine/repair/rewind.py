@@ -4,6 +4,7 @@ import asyncio
 from functools import cached_property
 
 from bot.bias.scanner import all_hits
+from bot.engine.events import REWIND
 from bot.engine.repair.step import Problem, Resume, Step
 from bot.vocab import english
 
@@ -14,7 +15,7 @@ _OPENERS = ("The ", "It ", "That ")
 class Rewind(Step):
     """It steers harder each time. `docs/output-check.md` describes how."""
 
-    name = "rewind"
+    name = REWIND
     _count = 0
     _naming_fails = False  # To a weak model, naming a word suggests it.
 
@@ -31,13 +32,15 @@ class Rewind(Step):
         if not self.budget.left(whole_prompt=True):
             return None
         self.budget.spend(whole_prompt=True)
-        is_last = not self.budget.left_in_reply(whole_prompt=True)
+        return await self.steered(problem, is_last=not self.budget.left_in_reply(whole_prompt=True))
+
+    async def steered(self, problem: Problem, *, is_last: bool) -> Resume:
         draft, hit, is_constrained = problem.draft, problem.hit, self.request.constraint is not None
         text, sentence = draft.text, draft.view.sentence_start(hit.start)
         self._count += 1
         self._naming_fails |= not self._named.isdisjoint((hit.entry_id, sentence))
         self._avoided[" ".join(text[hit.start : hit.end].split())] = None
-        banned = await self._tokens_to_ban(problem, is_last)
+        banned = await self.tokens_to_ban(problem, is_last=is_last)
         ids = (*problem.attempt.temporary_ids, *banned)
         can_continue = self.target.can_prefill and not is_constrained
         if banned and can_continue and self.name not in problem.tried:
@@ -57,7 +60,7 @@ class Rewind(Step):
         others = (word for word in _OPENERS[turn:] + _OPENERS[:turn] if not failed.startswith(word))
         return next((word for word in others if not all_hits(self.rules.matcher, word)), "")
 
-    async def _tokens_to_ban(self, problem: Problem, is_last: bool) -> list[int]:
+    async def tokens_to_ban(self, problem: Problem, *, is_last: bool = False) -> list[int]:
         """New ones, for this reply alone, where a bias has an effect."""
         lexicon = await self.rules.lexicon() if self.target.bias_works else None
         if lexicon is None:

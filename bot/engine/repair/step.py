@@ -2,8 +2,8 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass
-from typing import ClassVar
+from dataclasses import dataclass, field
+from typing import ClassVar, Self
 
 from bot.bias.draft import Draft, Edit, Sentence
 from bot.bias.scanner import Hit
@@ -15,6 +15,17 @@ from bot.engine.target import Target
 
 
 @dataclass(frozen=True)
+class Context:
+    """What the steps of one reply share."""
+
+    rules: Rules
+    request: Request
+    sender: Sender
+    budget: Budget
+    names: dict[str, str] = field(default_factory=dict)  # A banned name in lower case, and what it became.
+
+
+@dataclass(frozen=True)
 class Problem:
     draft: Draft  # To be read only. The loop applies the fix.
     hit: Hit  # The first in the draft.
@@ -23,6 +34,7 @@ class Problem:
     is_editable: bool  # False for the frame of a required format, such as the keys of JSON.
     sentence: Callable[[], Awaitable[Sentence]]  # Waits until the hit's sentence is whole.
     upcoming: Callable[[int, int], str]  # From a place on, up to so many characters of what has arrived.
+    close_stream: Callable[[], Awaitable[None]]  # After this, the fix has to be a `Resume`.
 
 
 @dataclass(frozen=True)
@@ -31,6 +43,16 @@ class Change:
 
     edit: Edit
     hits: Sequence[Hit]
+
+    @classmethod
+    def of(cls, draft: Draft, sentence: Sentence, new: str, hits: Sequence[Hit]) -> Self:
+        """A whole new sentence. The words that it begins with as before are left alone."""
+        old, same = draft.text[sentence.start : sentence.end], 0
+        for index, (one, other) in enumerate(zip(old, new, strict=False)):
+            if one != other:
+                break
+            same = index + 1 if one == " " else same
+        return cls(Edit(sentence.start + same, sentence.end, new[same:]), hits)
 
 
 @dataclass(frozen=True)
@@ -56,15 +78,13 @@ class Step(ABC):
 
     name: ClassVar[str]
 
-    def __init__(self, rules: Rules, request: Request, sender: Sender, budget: Budget) -> None:
-        self.rules = rules
-        self.request = request
-        self.sender = sender
-        self.budget = budget
+    def __init__(self, context: Context) -> None:
+        self.context = context
+        self.rules, self.request, self.budget = context.rules, context.request, context.budget
 
     @property
     def target(self) -> Target:
-        return self.sender.target
+        return self.context.sender.target
 
     @abstractmethod
     async def fix(self, problem: Problem) -> Fix | None:

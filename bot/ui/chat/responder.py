@@ -68,9 +68,9 @@ def _asker(guild: int, user: discord.User | discord.Member, channel: Any) -> Ask
     above = getattr(channel, "parent", None) or channel
     places = frozenset(filter(None, (channel.id, above.id, getattr(above, "category_id", None))))
     if not isinstance(user, discord.Member):
-        return Asker(guild, user.id, places)
+        return Asker(guild, user.id, places, channel_id=channel.id)
     roles = frozenset(role.id for role in user.roles)
-    return Asker(guild, user.id, places, roles, user.guild_permissions.manage_guild)
+    return Asker(guild, user.id, places, roles, user.guild_permissions.manage_guild, channel.id)
 
 
 class Responder:

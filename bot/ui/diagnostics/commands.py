@@ -6,13 +6,17 @@ from discord import app_commands
 
 from bot.ui.diagnostics import chart, wording
 from bot.ui.diagnostics.status import status as status_text
+from bot.ui.lists.commands import replacement_button
 from bot.ui.respond import Interaction, acknowledge, say
+from bot.ui.views import Answer
 
 
 async def status(interaction: Interaction) -> None:
     """Show the provider, the model, and what the list really does"""
-    result = await interaction.client.services.diagnostics.status(await acknowledge(interaction))
-    await say(interaction, status_text(result))
+    guild, services = await acknowledge(interaction), interaction.client.services
+    result = await services.diagnostics.status(guild)
+    buttons = [replacement_button(services.lists, guild, entry) for entry, _ in result.costliest]
+    await Answer(status_text(result), buttons=buttons).send(interaction)
 
 
 async def request(interaction: Interaction) -> None:
@@ -24,7 +28,9 @@ async def request(interaction: Interaction) -> None:
 @app_commands.describe(text="Any text, as the model might write it")
 async def test(interaction: Interaction, text: str) -> None:
     """Show which entries a text trips, and its tokens"""
-    result = await interaction.client.services.diagnostics.test(await acknowledge(interaction), text)
+    result = await interaction.client.services.diagnostics.test(
+        await acknowledge(interaction), text, interaction.channel_id or 0
+    )
     await say(interaction, wording.trial(result))
 
 

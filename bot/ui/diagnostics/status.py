@@ -2,10 +2,19 @@
 
 from bot.admin.diagnostics import Status
 from bot.admin.overview import Overview
+from bot.generation.counts import REPAIR_TOKENS, TOKENS, step_name
 from bot.ui import markdown as md
 from bot.ui import summary
 from bot.ui.decoding.wording import output, sampling
 from bot.ui.providers import wording as providers
+
+_STEPS = {
+    "replace": "replaced",
+    "rename": "given another name",
+    "mend": "mended",
+    "rewind": "written again",
+    "drop": "dropped",
+}
 
 
 def _honoured(overview: Overview) -> str:
@@ -19,6 +28,35 @@ def _honoured(overview: Overview) -> str:
     return f"{sent}; {doubt}`/config provider probe` shows whether it is honoured"
 
 
+def _repairs(result: Status) -> str | None:
+    tallies = result.tallies
+    ways = [
+        f"{tallies[step_name(step)]:,} {done}" for step, done in _STEPS.items() if tallies[step_name(step)]
+    ]
+    if not ways:
+        return None
+    extra = tallies[REPAIR_TOKENS]
+    cost = (
+        f"Repair took about {_share(extra, tallies[TOKENS])} of all tokens."
+        if extra
+        else "That cost no tokens."
+    )
+    costliest = ", ".join(
+        f"{md.code(entry.text, 30)} {_share(tokens, extra)}" for entry, tokens in result.costliest
+    )
+    return md.lines(
+        f"**Repairs**: {', '.join(ways)}. {cost}",
+        f"Of that cost: {costliest}. A replacement costs nothing, and a button below sets one."
+        if costliest
+        else None,
+    )
+
+
+def _share(part: int, whole: int) -> str:
+    share = part / max(whole, part, 1)
+    return f"{share:.0%}" if share >= 0.1 else f"{share:.1%}"
+
+
 def status(result: Status) -> str:
     overview, tallies, config = result.overview, result.tallies, result.overview.server.config
     caution = overview.plan.profile.caution if overview.plan.profile else ""
@@ -30,6 +68,7 @@ def status(result: Status) -> str:
         f"{md.count(tallies['retries'], 'retry', 'retries')} and "
         f"{md.count(tallies['dropped'], 'dropped sentence')}, "
         f"in {md.count(tallies['replies'], 'reply', 'replies')}",
+        _repairs(result),
         output(overview, result.enforcement) if config.output else None,
         sampling(overview) if config.setup.sampling else None,
         "\n" + summary.sending(overview),

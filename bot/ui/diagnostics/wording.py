@@ -1,19 +1,22 @@
 """Trials, requests and previews."""
 
 from bot.admin.diagnostics import RequestBody, Trial
+from bot.admin.overview import Overview
 from bot.admin.preview import Candidate, Preview
 from bot.ui import markdown as md
 from bot.ui import summary
 from bot.ui.lists import wording as entries
 
 _SHOWN_HITS = 8
+_SHOWN_TEXT = 500
 _SHOWN_TOKENS = 40
 _SHOWN_CANDIDATES = 10
 
 
 def trial(result: Trial) -> str:
     hits = [
-        f"- {entries.name(entry)} **{entries.value(entry)}** catches {md.code(words, 40)}"
+        f"- {entries.name(entry)} {entries.effect(entry)}{', and' * bool(entry.replacement)} "
+        f"catches {md.code(words, 40)}"
         for entry, words in result.caught
     ]
     pieces = [
@@ -27,6 +30,9 @@ def trial(result: Trial) -> str:
         f"- … and {md.some(entry.text for entry, _ in result.caught[_SHOWN_HITS:])}"
         if hits[_SHOWN_HITS:]
         else None,
+        None
+        if result.replaced is None
+        else f"After its replacements it reads:\n{md.block(md.clip(result.replaced, _SHOWN_TEXT))}",
         f"Its tokens are biased by {md.some(entry.text for entry in result.biased)}."
         if result.biased
         else None,
@@ -37,6 +43,20 @@ def trial(result: Trial) -> str:
     )
 
 
+def _own_bans(overview: Overview) -> str | None:
+    route, phrases = overview.route, overview.plan.phrases
+    bans = route and route.profile.phrase_bans
+    if not (route and bans):
+        return None
+    if overview.plan.config.output or not route.takes(bans.field):
+        return f"`{bans.field}` is not sent: {route.profile.label} refused it, or a format is required."
+    return (
+        f"{route.profile.label} also bans {md.count(len(phrases), 'term')} by itself, in `{bans.field}`"
+        f"{f': {md.some(phrases)}' if phrases else ''}. It gets up to {bans.cap:,}, and none that lies "
+        "inside a common word. Replies are still checked for all."
+    )
+
+
 def request(result: RequestBody) -> str:
     ids = ", ".join(f"{token} {md.code(piece, 20)}" for token, piece in result.temporary[:_SHOWN_TOKENS])
     if len(result.temporary) > _SHOWN_TOKENS:
@@ -44,6 +64,7 @@ def request(result: RequestBody) -> str:
     return md.lines(
         "The attached body is what the next mention sends. The key travels in a header and is not in it.",
         summary.sending(result.overview),
+        _own_bans(result.overview),
         f"The last reply also banned, for itself alone: {ids}."
         if ids
         else "The last reply used no temporary ids.",

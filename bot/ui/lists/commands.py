@@ -8,14 +8,15 @@ from discord.app_commands import Choice
 
 from bot.admin.changes import Change
 from bot.admin.lists import Lists, Removal
-from bot.bias.entries import MAX_TERM_LENGTH, Match
+from bot.bias import replacements
+from bot.bias.entries import MAX_TERM_LENGTH, Entry, Match
 from bot.errors import UserError
 from bot.ui import markdown as md
 from bot.ui import summary
 from bot.ui.lists import wording
 from bot.ui.notices import spoken_text
 from bot.ui.respond import MESSAGE_LIMIT, Interaction, acknowledge, guild_id, say
-from bot.ui.views import MAX_OPTIONS, Answer, Button, Pager, Picker, TextModal
+from bot.ui.views import MAX_OPTIONS, Answer, Button, ModalButton, Pager, Picker, TextModal
 
 PAGE_SIZE = 10
 _MESSAGES_READ = 500
@@ -44,6 +45,22 @@ def changed(lists: Lists, result: Change) -> Answer:
     return Answer(wording.change(result), server.revision, [button] if ids else [])
 
 
+def replacement_button(lists: Lists, guild: int, entry: Entry) -> ModalButton:
+    async def act(text: str) -> Answer:
+        return changed(lists, await lists.set_replacement(guild, entry.id, text))
+
+    label, hint = (
+        md.visible(entry.text, 30),
+        'What I write instead. "" deletes the term, and a|b gives a choice.',
+    )
+    return ModalButton(
+        f"Replace “{label}”",
+        lambda: TextModal(
+            "A replacement", f"Instead of “{label}”", hint, act, max_length=replacements.MAX_LENGTH
+        ),
+    )
+
+
 def _removed(result: Removal) -> Answer:
     return Answer(wording.removal(result), result.overview.server.revision)
 
@@ -52,12 +69,20 @@ def _removed(result: Removal) -> Answer:
     terms="Words, phrases or token ids, with commas between. Quotes keep a comma",
     bias="From -100 (a ban, the default) to 100. Try -5 or 5 for a nudge",
     match="How the terms are matched",
+    replacement='Write this instead, at no cost. "" deletes the term, and a|b gives a choice',
 )
+@app_commands.rename(replacement="with")
 @app_commands.choices(match=MATCHES)
-async def add(interaction: Interaction, terms: str, bias: float = -100.0, match: str | None = None) -> None:
-    """Ban, discourage or encourage words"""
+async def add(
+    interaction: Interaction,
+    terms: str,
+    bias: float = -100.0,
+    match: str | None = None,
+    replacement: str | None = None,
+) -> None:
+    """Ban, replace, discourage or encourage words"""
     guild, lists = await acknowledge(interaction), interaction.client.services.lists
-    await changed(lists, await lists.add(guild, terms, bias, match_of(match))).send(interaction)
+    await changed(lists, await lists.add(guild, terms, bias, match_of(match), replacement)).send(interaction)
 
 
 async def _complete_entry(interaction: Interaction, typed: str) -> list[Choice[str]]:

@@ -8,11 +8,13 @@ from bot.admin.lists import Page, Removal
 from bot.admin.overview import EntryView
 from bot.bias.bias_map import Standing
 from bot.bias.entries import Entry
+from bot.bias.replacements import choices
 from bot.presets.reading import Skip
 from bot.ui import markdown as md
 from bot.ui.summary import UNDO, sending, tally
 
 SKIPS_IN_MESSAGE = 5
+_SHOWN_SPOILED = 3
 
 _WHY_NOT_SENT = {
     Standing.OVER_CAP: "over the provider's cap",
@@ -27,7 +29,17 @@ _WHY_NOT_SENT = {
 
 
 def value(entry: Entry) -> str:
+    if entry.replacement is not None:
+        return "replaced" if entry.replacement else "deleted"
     return "ban" if entry.is_ban else f"{entry.value:+.3g}"
+
+
+def effect(entry: Entry) -> str:
+    if not entry.replacement:
+        return f"**{value(entry)}**"
+    return "**becomes** " + " or ".join(
+        md.code(text, 40) if text else "nothing" for text in choices(entry.replacement)[:4]
+    )
 
 
 def name(entry: Entry) -> str:
@@ -45,11 +57,13 @@ def option_label(entry: Entry) -> str:
 
 def line(view: EntryView, caught: int = 0, *, paused: bool = False) -> str:
     entry = view.entry
-    parts = [f"{name(entry)} **{value(entry)}**"]
+    parts = [f"{name(entry)} {effect(entry)}"]
     if entry.kind == "text" and entry.match != "word":
         parts.append(entry.match)
     if paused:
         parts.append("paused")
+    elif view.standing is Standing.REPLACED:
+        parts.append("in every reply, with no extra request")
     elif view.standing is Standing.SENT:
         parts.append("sent and output-checked" if view.is_checked else "sent")
     else:
@@ -83,6 +97,11 @@ def change(result: Change, skipped: int | None = None) -> str:
         f"{md.some(result.bystanders)}."
         if result.bystanders
         else None,
+        *(
+            f"⚠️ The replacement for {name(entry)} holds {md.code(words, 30)}, which is banned, so it will be "
+            "mended in its turn. Add the term again with another `with`."
+            for entry, words in result.spoiled[:_SHOWN_SPOILED]
+        ),
         sending(result.overview),
     )
 

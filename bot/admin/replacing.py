@@ -1,0 +1,20 @@
+"""A replacement must not write what the list bans."""
+
+from collections.abc import Iterator, Sequence
+
+from bot.bias import replacements
+from bot.bias.entries import Entry
+from bot.bias.matcher import Matcher
+from bot.bias.scanner import all_hits
+
+
+def spoiled(entries: Sequence[Entry], matcher: Matcher) -> Iterator[tuple[Entry, str]]:
+    """Each entry whose replacement holds a ban, with the banned words."""
+    for entry in entries:
+        if entry.replacement:
+            texts = replacements.fixed_texts(entry.replacement, is_regex=entry.is_regex)
+            found = (
+                text[hit.start : hit.end] for text in texts for hit in all_hits(matcher, text, bans_only=True)
+            )
+            if words := next(found, None):
+                yield entry, words

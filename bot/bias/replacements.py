@@ -1,0 +1,85 @@
+"""An entry's `with` text: how it is typed, and what a hit becomes."""
+
+import re
+import zlib
+from collections.abc import Iterator
+
+from bot.bias import patterns
+from bot.bias.markdown import View
+from bot.bias.text import has_letters, normalise
+from bot.errors import UserError
+
+MAX_LENGTH = 200
+_CHOICE = re.compile(r"(?<![\\|])\|(?!\|)")  # `||` is a spoiler, and `\|` a bar.
+_QUOTED = re.compile(r'(?s)["“”]([^"“”]*)["“”]')
+_GROUP = re.compile(r"\$([0-9&$])")
+
+
+def unquote(typed: str) -> str:
+    """Discord trims what is typed and takes no empty option, so `", "` and `""` need their quotes."""
+    return "|".join(quoted[1] if (quoted := _QUOTED.fullmatch(part)) else part for part in _parts(typed))
+
+
+def _parts(typed: str) -> list[str]:
+    return [part.strip() for part in _CHOICE.split(typed)]
+
+
+def choices(replacement: str) -> list[str]:
+    return [choice.replace("\\|", "|") for choice in _CHOICE.split(replacement)]
+
+
+def check(term: str, replacement: str, *, is_regex: bool) -> None:
+    if len(replacement) > MAX_LENGTH:
+        raise UserError(f"The replacement has {len(replacement):,} characters. Shorten it to {MAX_LENGTH}.")
+    if any(character == "\0" or "\ud800" <= character <= "\udfff" for character in replacement):
+        raise UserError("The replacement holds a NUL or a broken character. Type it again.")
+    groups = patterns.capturing_regex(term).groups if is_regex else None
+    for number in _GROUP.findall(replacement):
+        if groups is not None and number.isdigit() and int(number) > groups:
+            raise UserError(
+                f"The replacement uses `${number}`, but the regex has no such group. "
+                "Put the part to keep in brackets, as in `/(\\w+) softly/` with `$1`."
+            )
+    for choice in choices(replacement) if has_letters(term) else ():
+        if any(span.is_markdown for span in View.of(choice).spans_at(len(choice))):
+            raise UserError(
+                "The replacement opens Markdown that it does not close. Close it, or leave it out."
+            )
+
+
+def fixed_texts(replacement: str, *, is_regex: bool) -> Iterator[str]:
+    """What it writes whatever the hit."""
+    for choice in choices(replacement):
+        yield from _GROUP.split(choice)[::2] if is_regex else [choice]
+
+
+def result(
+    term: str, replacement: str, hit: str, *, is_regex: bool, seed: int, begins_sentence: bool
+) -> str | None:
+    """None if the regex's groups cannot be found in the hit. The same `seed` always makes the same choice."""
+    options = choices(replacement)
+    text = options[zlib.crc32(f"{seed} {normalise(term)}".encode()) % len(options)]
+    if is_regex and _GROUP.search(text):
+        compiled = patterns.capturing_regex(term)
+        found = compiled.search(hit) or compiled.search(normalise(hit))
+        if found is None:
+            return None
+        values = {"$": "$", "&": found[0]} | {str(n): found[n] or "" for n in range(compiled.groups + 1)}
+        if not _GROUP.match(text):
+            text = in_case_of(hit, text, begins_sentence=begins_sentence)
+        return _GROUP.sub(lambda group: values[group[1]], text)
+    return in_case_of(hit, text, "" if is_regex else term, begins_sentence=begins_sentence)
+
+
+def in_case_of(hit: str, text: str, term: str = "", *, begins_sentence: bool = True) -> str:
+    """Capitals that the term always has, as `AI` and `Elara` do, say nothing about the new text."""
+    if hit.isupper() and sum(map(str.isalpha, hit)) > 1 and not term.isupper():
+        return text.upper()
+    first = next((character for character in hit if character.isalnum()), "")
+    if first.isupper() and (begins_sentence or not term[:1].isupper()):
+        return capitalised(text)
+    return text
+
+
+def capitalised(text: str) -> str:
+    return re.sub(r"\w(?<!_)", lambda letter: letter[0].upper(), text, count=1)

@@ -1,0 +1,141 @@
+"""What the steps share that send a side request: a small one, without the conversation."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from contextlib import aclosing
+from dataclasses import dataclass
+from os.path import commonprefix
+
+from bot.bias.text import is_unspaced
+from bot.engine.repair.passage import Passage
+from bot.engine.repair.step import Change, Context, Problem, Step
+from bot.engine.request import Attempt, Request
+from bot.failures import Cause
+from bot.providers.checks import thinking_off
+from bot.providers.events import Logprobs, Text, WasReasoning
+from bot.providers.failures import ProviderError
+from bot.providers.request import Message, logprob_fields
+
+_ROOM_TO_THINK = 1024  # Tokens, for a model that cannot be told not to.
+_NO_FURTHER_REQUEST = (Cause.KEY, Cause.BALANCE, Cause.RATE, Cause.TIMEOUT, Cause.UNREACHABLE)
+
+
+@dataclass(frozen=True)
+class Answer:
+    text: str = ""  # Without the prefill.
+    top_tokens: Sequence[str] = ()  # The likeliest first tokens, the likeliest first.
+
+
+def messages(instructions: str, text: str) -> list[Message]:
+    return [{"role": "system", "content": instructions}, {"role": "user", "content": text}]
+
+
+def listed(terms: Sequence[str]) -> str:
+    return " and ".join(f'"{term}"' for term in dict.fromkeys(terms))
+
+
+async def ask(
+    context: Context,
+    step: str,
+    entry_ids: Sequence[str],
+    asked: Sequence[Message],
+    *,
+    characters: int,
+    prefill: str = "",
+    temperature: float = 0.2,
+) -> Answer:
+    """With no `characters`, it asks for the likeliest next tokens. A failure gives an empty answer."""
+    target = context.sender.target
+    fields = thinking_off(target.endpoint, target.card)
+    may_think = target.card.must_think or not target.profile.thinking_off
+    # A token can be as short as one character, or less in some scripts. `Attempt` takes the prefill's off.
+    tokens = 2 * characters + len(prefill) + _ROOM_TO_THINK * may_think if characters else 1
+    fields |= {} if characters else logprob_fields(target.profile)
+    request = Request(asked, {"temperature": temperature, "max_tokens": tokens}, fields=fields)
+    text, top = "", []
+    try:
+        async with aclosing(
+            context.sender.send(Attempt(request, prefill), step, tuple(entry_ids), is_aside=True)
+        ) as events:
+            async for event in events:
+                if isinstance(event, Logprobs):
+                    top.append([token for token, _ in event.top])
+                elif isinstance(event, WasReasoning):
+                    text = ""
+                elif (
+                    isinstance(event, Text)
+                    and len(text := text + event.text) > characters + len(prefill) + 40
+                ):
+                    break
+    except ProviderError as error:
+        if error.cause in _NO_FURTHER_REQUEST:
+            context.budget.spend_all()
+        return Answer()
+    return Answer(text.removeprefix(prefill.rstrip()), top[0] if top else ())  # Some servers echo a prefill.
+
+
+class Aside(Step):
+    """One way to mend a sentence while the main stream runs on."""
+
+    name = "mend"
+
+    @abstractmethod
+    async def mended(self, problem: Problem, passage: Passage) -> str | None:
+        """The new text for `passage.text`, which the passage has accepted."""
+
+    async def fix(self, problem: Problem) -> Change | None:
+        if not (problem.is_editable and self.can_answer()):
+            return None
+        sentence = await problem.sentence()
+        passage = Passage.of(problem.draft.view, sentence)
+        if passage is None or (new := await self.mended(problem, passage)) is None:
+            return None
+        self._learn_name(passage, new)
+        return Change.of(problem.draft, sentence, passage.lead + new + passage.trail, sentence.hits)
+
+    def can_answer(self) -> bool:
+        return self.can_try()
+
+    def can_try(self) -> bool:
+        """After two ways have failed, a sentence's last try is kept for a rewind, if there can be one."""
+        is_kept = self.budget.left() == 1 and self.budget.spent >= 2 and self.budget.left(whole_prompt=True)
+        return bool(self.budget.left()) and not is_kept
+
+    async def ask(
+        self, passage: Passage, instructions: str, prefill: str = "", temperature: float = 0.2
+    ) -> str:
+        asked, characters = messages(instructions, passage.text), 2 * len(passage.text)
+        answer = await ask(
+            self.context,
+            self.name,
+            passage.entry_ids,
+            asked,
+            characters=characters,
+            prefill=prefill,
+            temperature=temperature,
+        )
+        return prefill + answer.text
+
+    def _learn_name(self, passage: Passage, new: str) -> None:
+        """If a hit that may be a name is all that changed, later ones become the same."""
+        (start, end), old = passage.places[0], passage.text
+        said, kept_after = old[start:end], len(commonprefix([old[end:][::-1], new[::-1]]))  # noqa: RUF071
+        if is_unspaced(said):
+            other = (
+                new[start : len(new) - kept_after]
+                if new.startswith(old[:start]) and new.endswith(old[end:])
+                else ""
+            )
+        else:
+            fresh = [word for word in _capitalised_words(new) if word not in old]
+            other = " ".join(fresh) if said.istitle() and len(fresh) == len(said.split()) else ""
+        if other:
+            self.context.names.setdefault(said.lower(), other)
+
+
+def _capitalised_words(text: str) -> list[str]:
+    return [
+        word
+        for word in "".join(c if c.isalpha() else " " for c in text).split()
+        if word.istitle() and len(word) > 2
+    ]

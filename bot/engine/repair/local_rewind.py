@@ -1,0 +1,54 @@
+"""On an engine that has the prompt cached, going back to the hit itself is exact and nearly free."""
+
+from collections import defaultdict
+from functools import cached_property
+
+from bot.engine.repair.aside import ask
+from bot.engine.repair.next_word import other_word, turning_point
+from bot.engine.repair.rewind import Rewind
+from bot.engine.repair.step import Problem, Resume
+from bot.providers.request import with_note
+
+
+class LocalRewind(Rewind):
+    """It needs a way to keep the model from writing the same again: a bias that works, or logprobs."""
+
+    _gets_logprobs = True
+
+    @cached_property
+    def _chosen(self) -> defaultdict[int, list[str]]:
+        """The words that were tried at each place."""
+        return defaultdict(list)
+
+    async def fix(self, problem: Problem) -> Resume | None:
+        if not (self.target.rewinds_cheaply and self.budget.left()) or self.request.constraint:
+            return None
+        hit, attempt, text = problem.hit, problem.attempt, problem.draft.text
+        can_choose = self._gets_logprobs and self.target.gives_logprobs
+        # A ban on one word of a phrase would keep that word out of the rest of the reply.
+        banned = [] if can_choose and " " in text[hit.start : hit.end] else await self.tokens_to_ban(problem)
+        if not (banned or can_choose):
+            return None
+        self.budget.spend()
+        if not banned and (resume := await self._with_other_word(problem)):
+            return resume
+        if banned := banned or await self.tokens_to_ban(problem):
+            return Resume(hit.start, note=attempt.note, temporary_ids=(*attempt.temporary_ids, *banned))
+        return await self.steered(problem, is_last=False)
+
+    async def _with_other_word(self, problem: Problem) -> Resume | None:
+        hit, attempt, text = problem.hit, problem.attempt, problem.draft.text
+        point = problem.draft.changeable(turning_point(text, hit.start, hit.end))
+        if not self.budget.spend(is_same_try=True):
+            return None
+        await problem.close_stream()  # An engine may serve only one request at a time.
+        asked = with_note(self.request.messages, attempt.note)
+        answer = await ask(self.context, self.name, [hit.entry_id], asked, characters=0, prefill=text[:point])
+        self._gets_logprobs = bool(answer.top_tokens)
+        word = other_word(
+            answer.top_tokens, text[:point], text[point:], self.rules.matcher, self._chosen[point]
+        )
+        if word is None:
+            return None
+        self._chosen[point].append(word)
+        return Resume(point, word, attempt.note, attempt.temporary_ids)

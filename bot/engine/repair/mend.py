@@ -1,0 +1,87 @@
+"""A side request rewrites the sentence. Later sentences with hits that have arrived go along with it."""
+
+import re
+from collections.abc import Iterator
+from functools import cached_property
+
+from bot.bias.draft import Draft
+from bot.bias.text import is_unspaced
+from bot.engine.repair.aside import Aside, ask, listed, messages
+from bot.engine.repair.passage import Passage
+from bot.engine.repair.step import Problem
+
+ONE = (
+    "You edit one sentence. Change nothing else and answer with the edited sentence only. "
+    "Replace {} with a synonym."
+)
+_SEVERAL = (
+    "You edit numbered sentences. Change nothing else and answer with the edited sentences only, "
+    "numbered, one on each line. Replace {} with a synonym."
+)
+_NUMBERED = re.compile(r"(?m)^\s*([0-9]+)[.):]\s*(.+)$")
+_AHEAD = 3000  # Characters that are searched for further hits,
+_AT_ONCE = 8  # and sentences in one request.
+
+
+class Mend(Aside):
+    @cached_property
+    def _answers(self) -> dict[str, str]:
+        """For sentences that went along with an earlier one, until their turn comes."""
+        return {}
+
+    def can_answer(self) -> bool:
+        return bool(self._answers) or self.can_try()
+
+    async def mended(self, problem: Problem, passage: Passage) -> str | None:
+        if passage.text not in self._answers:
+            if not self.can_try():
+                return None
+            self.budget.spend()
+            batch = (
+                [passage, *self._later(problem, (await problem.sentence()).end)]
+                if "\n" not in passage.text
+                else [passage]
+            )
+            await self._ask_for(list({each.text: each for each in batch}.values())[:_AT_ONCE])
+        else:
+            self.budget.spend(is_sent=False)
+        return passage.accepted(self._answers.pop(passage.text), self.rules.matcher)
+
+    async def _ask_for(self, batch: list[Passage]) -> None:
+        terms = listed([term for passage in batch for term in passage.terms])
+        if len(batch) == 1:
+            self._answers[batch[0].text] = await self.ask(batch[0], ONE.format(terms))
+            return
+        lines = "\n".join(f"{number}. {passage.text}" for number, passage in enumerate(batch, 1))
+        ids = [entry_id for passage in batch for entry_id in passage.entry_ids]
+        answer = await ask(
+            self.context, self.name, ids, messages(_SEVERAL.format(terms), lines), characters=2 * len(lines)
+        )
+        numbered = dict(_NUMBERED.findall(answer.text))
+        self._answers.update({passage.text: numbered.get(str(n), "") for n, passage in enumerate(batch, 1)})
+
+    def _later(self, problem: Problem, start: int) -> Iterator[Passage]:
+        """Whole sentences only, and none that an earlier step may change before its turn."""
+        text, matcher = problem.upcoming(start, _AHEAD), self.rules.matcher
+        ahead = Draft(matcher)
+        ahead.add(text)
+        ahead.has_ended = problem.draft.has_ended and len(text) < _AHEAD
+        while ahead.advance():
+            pass
+        position = 0
+        for hit in ahead.hits:
+            if hit.start >= position and (sentence := ahead.sentence(hit)):
+                position, passage = sentence.end, Passage.of(ahead.view, sentence)
+                if (
+                    passage
+                    and "\n" not in passage.text
+                    and passage.text not in self._answers
+                    and not (
+                        any(entry_id in matcher.replacing for entry_id in passage.entry_ids)
+                        or any(
+                            term.istitle() or (is_unspaced(term) and term in self.context.names)
+                            for term in passage.terms
+                        )
+                    )
+                ):
+                    yield passage

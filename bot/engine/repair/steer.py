@@ -1,0 +1,35 @@
+"""The model edits the sentence with its start written for it, and another word chosen where the hit was."""
+
+from bot.engine.repair.aside import Aside, ask, listed, messages
+from bot.engine.repair.mend import ONE
+from bot.engine.repair.next_word import other_word, turning_point
+from bot.engine.repair.passage import Passage
+from bot.engine.repair.step import Problem
+
+
+class Steer(Aside):
+    """Where there is prefill, and the provider gives the likeliest tokens."""
+
+    _gets_logprobs = True
+
+    async def mended(self, problem: Problem, passage: Passage) -> str | None:
+        if not (self._gets_logprobs and self.target.can_prefill and self.target.gives_logprobs):
+            return None
+        self.budget.spend()
+        text, instructions = passage.text, ONE.format(listed(passage.terms))
+        point = turning_point(text, *passage.places[0])
+        answer = await ask(
+            self.context,
+            self.name,
+            passage.entry_ids,
+            messages(instructions, text),
+            characters=0,
+            prefill=text[:point],
+        )
+        self._gets_logprobs = bool(answer.top_tokens)
+        word = other_word(answer.top_tokens, text[:point], text[point:], self.rules.matcher)
+        if word is None or not self.budget.spend(is_same_try=True):
+            return passage.accepted(answer.text, self.rules.matcher)
+        return passage.accepted(
+            await self.ask(passage, instructions, text[:point] + word), self.rules.matcher
+        )

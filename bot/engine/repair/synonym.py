@@ -1,0 +1,68 @@
+"""A weak model copies a sentence that it is to edit, but it can name synonyms. One of those is put in."""
+
+import asyncio
+import re
+
+from bot.bias.draft import Edit
+from bot.bias.markdown import View
+from bot.bias.replacements import in_case_of
+from bot.bias.scanner import all_hits
+from bot.bias.substitution import substituted
+from bot.engine.repair.aside import Aside, ask, messages
+from bot.engine.repair.next_word import rarest_word
+from bot.engine.repair.passage import Passage
+from bot.engine.repair.step import Problem
+from bot.vocab import english, names
+
+_MOST_WORDS = 4
+_CONTENT_WORDS = 300  # Commoner words hold a sentence together, and have no synonyms.
+_ANSWER_CHARACTERS = 40
+_ENDING = re.compile(r"(?<=...)(?:ing|ed|ly)\Z|(?<=..[^sui])s\Z")
+_SAME_STEM = 5  # Letters.
+
+
+class Synonym(Aside):
+    """For English, where there is prefill. Of a phrase, only the rarest word is changed."""
+
+    async def mended(self, problem: Problem, passage: Passage) -> str | None:
+        found = [rarest_word(passage.text, *place) for place in passage.places]
+        words = [word for word in found if word and word[0].isascii() and word[0].isalpha()]
+        if not (
+            self.target.can_prefill and len(found) == len(words) <= _MOST_WORDS and passage.may_be_english
+        ):
+            return None
+        if any(english.ranks().get(word[0].lower(), _CONTENT_WORDS) < _CONTENT_WORDS for word in words):
+            return None
+        await asyncio.to_thread(names.dictionary)
+        edits: list[Edit] = []
+        for (start, end), word in ((each.span(), each[0]) for each in words):
+            if not self.budget.spend(is_same_try=bool(edits)):
+                return None
+            prefill = f'Other words for "{word.lower()}" that fit here: "'
+            asked = messages("You are a thesaurus.", passage.text)
+            answer = await ask(
+                self.context,
+                self.name,
+                passage.entry_ids,
+                asked,
+                characters=_ANSWER_CHARACTERS,
+                prefill=prefill,
+                temperature=0,
+            )
+            offered = re.findall(r'"([^",.]+)[,.]?"', '"' + answer.text.partition("\n")[0])
+            other = next((other for other in offered if self._fits(other, word.lower(), passage)), None)
+            if other is None:  # A provider that ignores the prefill may have edited the sentence instead.
+                return passage.accepted(answer.text, self.rules.matcher)
+            edits.append(Edit(start, end, in_case_of(word, other)))
+        return passage.accepted(
+            substituted(View.of(passage.text), 0, len(passage.text), edits), self.rules.matcher
+        )
+
+    def _fits(self, other: str, word: str, passage: Passage) -> bool:
+        return (
+            other in names.dictionary()
+            and _ENDING.findall(other) == _ENDING.findall(word)
+            and other[:_SAME_STEM] != word[:_SAME_STEM]
+            and other not in re.findall(r"\w+", passage.text.lower())
+            and not all_hits(self.rules.matcher, other)
+        )

@@ -1,0 +1,160 @@
+"""The `with` text, and banned names. Neither takes a request."""
+
+import json
+
+import pytest
+
+from bot.bias import replacements, terms
+from bot.bias.entries import text_entry, with_replacement
+from bot.engine import Release, Repair, Request, Rules
+from bot.engine.constraints import Choice, JsonSchema, Regex
+from bot.errors import UserError
+from bot.vocab.names import SPARE_NAMES
+from tests.engines import HELLO, replay, reply
+from tests.scripted import obeys, says
+
+
+def rules(*bans, **replaced):
+    return rules_with(replaced, *bans)
+
+
+def rules_with(replaced, *bans):
+    entries = [
+        with_replacement(*terms.parse(term, -100, None), replacements.unquote(text))
+        for term, text in replaced.items()
+    ]
+    return Rules.compile([*entries, *(text_entry(term, -100, "word") for term in bans)])
+
+
+@pytest.mark.parametrize("release", Release)
+@pytest.mark.parametrize(
+    ("term", "replacement", "written", "posted"),
+    [
+        ("orbs", "eyes", "Her orbs, ORBS. Orbs!", "Her eyes, EYES. Eyes!"),
+        ("orbs", "eyes", "*Her **orbs** shut.*", "*Her **eyes** shut.*"),
+        ("orbs", "eyes", "Her **or**bs shut.", "Her **eyes** shut."),
+        ("deep breath", "sigh", "*A deep* breath. Go.", "*A sigh*. Go."),
+        ("orb", "globe", "An orb, an *orb*, AN ORB.", "A globe, a *globe*, A GLOBE."),
+        ("moment", "hour", "A moment. Plan a moment.", "An hour. Plan an hour."),
+        ("myriad", "unique", "an myriad", "a unique"),
+        ("Elara", "the girl", "Elara saw Elara's cat.", "The girl saw the girl's cat."),
+        ("elara", "Mara", "It was elara.", "It was Mara."),
+        ("AI", "robot", "I am an AI.", "I am a robot."),
+        ("indeed", '""', "It is indeed red.", "It is red."),
+        ("indeed", '""', "Indeed, it is. It is, indeed.", "It is. It is."),
+        ("indeed", '""', "It is, indeed, red.", "It is red."),
+        ("indeed", '""', 'He said, "Indeed, yes."', 'He said, "Yes."'),
+        ("indeed", '""', "It is *indeed* red.", "It is red."),
+        ("indeed", '""', "*Go on. Indeed.* Fine.", "*Go on.* Fine."),
+        ("very", '""', "A very very old cat.", "An old cat."),
+        ("—", '", "', 'So—no — yes. "Wait—"', 'So, no, yes. "Wait,"'),
+        ("—", '". "', "It fell—she ran.", "It fell. She ran."),
+        ("—", '""', "well—no", "well no"),
+        ("一丝", "一点", "闪过一丝笑。", "闪过一点笑。"),
+        ("eye* glint*", "face lit up", "Her eyes glinted.", "Her face lit up."),
+        (r"/(\w+) softly/", "$1", "She Spoke softly, and left softly.", "She Spoke, and left."),
+        (r"/not just (\w+)/", "more than $1", "Not just Tom.", "More than Tom."),
+        ("cheap", "$1", "It is cheap.", "It is $1."),
+    ],
+)
+def test_a_hit_becomes_its_replacement(term, replacement, written, posted, release):
+    for chunks in ([written], [*written]):
+        result = replay(rules_with({term: replacement}), [chunks, ["(a second request)"]], release)
+        assert result.text == posted
+
+
+def test_the_longer_of_two_terms_is_replaced():
+    both = rules_with({"shiver": "chill", "shiver down her spine": "start"})
+    assert replay(both, [[*"A shiver down her spine, a shiver."]]).text == "A start, a chill."
+
+
+def test_a_result_is_never_replaced_again():
+    result = replay(
+        rules_with({"/(\\w+)ish/": "$1", "red": "blue"}), [["It is redish. Bye."]], retry_budget=0
+    )
+    assert result.text == "Bye."
+
+
+async def test_a_choice_stays_the_same_for_one_seed_and_differs_between_seeds(provider):
+    provider.default, choice = says("Her orbs and his orbs."), rules(orbs="eyes | gaze")
+    texts = [
+        (await reply(provider, choice, request=Request(HELLO.messages, seed=n // 2))).text for n in range(20)
+    ]
+    assert texts[::2] == texts[1::2]
+    assert set(texts) == {"Her eyes and his eyes.", "Her gaze and his gaze."}
+
+
+async def test_the_replacement_comes_before_a_mend_of_the_same_sentence(provider):
+    provider.will("She smirks with her orbs.", obeys("grins"))
+    assert (await reply(provider, rules("smirks", orbs="eyes"))).text == "She grins with her eyes."
+
+
+async def test_json_keeps_its_form_through_a_replacement_and_a_mend(provider):
+    request = Request(HELLO.messages, constraint=JsonSchema('{"type": "object"}'))
+    provider.will('{"a": ["Her\\norbs"], "b": "She smirks.", "c": 1.0}', obeys("grins"))
+    result = await reply(provider, rules("smirks", orbs='big "eyes"'), request=request)
+    assert json.loads(result.text) == {"a": ['Her\nbig "eyes"'], "b": "She grins.", "c": 1}
+    assert len(provider.requests) == 2
+
+
+async def test_a_replacement_that_would_break_the_form_is_not_used(provider):
+    provider.will("orbs", "ears")
+    request = Request(HELLO.messages, constraint=Regex("[a-z]{4}"))
+    assert (await reply(provider, rules(orbs="big eyes"), request=request)).text == "ears"
+
+
+def test_a_replaced_term_is_no_choice():
+    assert Choice("orbs, ears", rules(orbs="eyes").matcher).accept("orbs") is None
+
+
+@pytest.mark.parametrize(
+    ("term", "text", "cause"),
+    [("/a(b)/", "$2", "no such group"), ("orbs", "||eyes", "does not close"), ("orbs", "x" * 201, "Shorten")],
+)
+def test_a_bad_replacement_is_refused(term, text, cause):
+    with pytest.raises(UserError, match=cause):
+        rules_with({term: text})
+
+
+@pytest.mark.parametrize("release", Release)
+@pytest.mark.parametrize("name", ["Elara", "Sarah", "Kael"])
+def test_a_banned_name_becomes_one_other_name(name, release):
+    story = '{0} opened the door. It was {0}\'s house, said Tom. "{1}!" Dr. {0} smiled.'
+    result = replay(rules(name.lower()), [[*story.format(name, name.upper())], ["(a request)"]], release)
+    other = result.text.split()[0]
+    assert other in SPARE_NAMES
+    assert result.text == story.format(other, other.upper())
+
+
+def test_two_names_stay_two_and_take_none_that_is_banned_or_in_use():
+    *banned, used, first, second = SPARE_NAMES
+    result = replay(rules("elara", "lily", *banned), [[f"{used} met Elara and Lily."]])
+    assert result.text in (f"{used} met {first} and {second}.", f"{used} met {second} and {first}.")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Moonlight filled the room.",
+        "Unbeknownst to him, it fell.",
+        "She saw the Symphony.",
+        "Sie sah ein Lächeln im Spiegel.",
+    ],
+)
+def test_a_capitalised_word_is_not_taken_for_a_name(text):
+    result = replay(rules("moonlight", "unbeknownst", "symphony", "lächeln"), [[text]], retry_budget=0)
+    assert [repair.step for repair in result.of(Repair)] == ["drop"]
+
+
+@pytest.mark.parametrize(
+    ("banned", "other", "story"),
+    [
+        ("Элара", "Мира", "{0} вошла в дом. Там было темно. Потом {0} села."),
+        ("林婉", "苏青", "{0}走进房间。天黑了。{0}坐下了。"),
+        ("Lily", "Daisy", "{0} came in. It was dark. Then {0} sat down."),
+    ],
+)
+async def test_a_name_that_a_mend_chose_is_used_from_then_on(provider, banned, other, story):
+    provider.will(says(story.format(banned)), obeys(other))
+    assert (await reply(provider, rules(banned))).text == story.format(other)
+    assert len(provider.requests) == 2
