@@ -69,6 +69,11 @@ class Settings(BaseSettings):
         "The vocabulary of the `custom` endpoint's model: a family, a hub repository, "
         "or the path of a `tokenizer.json`."
     )
+    custom_caches_prompt: bool = _about(
+        "Whether the `custom` endpoint's engine keeps prompts cached, which makes a rewind nearly free. "
+        "Turn it off for one that many share or that has no cache, so that hits are mended instead.",
+        True,
+    )
     hf_token: Secret = _about("A Hugging Face token, for gated files such as Gemma's.")
     hf_endpoint: Url = _about("The model hub, or a mirror of it.", "https://huggingface.co")
     tiktoken_endpoint: Url = _about(

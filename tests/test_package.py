@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 
@@ -15,12 +16,13 @@ async def test_the_wheel_works_outside_the_checkout(host, gateway, real_model):
 
     status, tour = await host.run("demo")
     assert status == 0, tour
-    _, asked, banned, asked_again, phrase = tour.split("\n== ")
+    _, asked, banned, asked_again, replaced, mended = tour.split("\n== ")
     assert "honoured" in asked
     assert "Read a SillyTavern bias list" in banned
     assert "logit_bias | {" in asked_again
     assert "sorry" not in asked_again.lower()
-    assert "output-checked only" in phrase
+    assert "long ago" in replaced.rpartition("Hushword |")[2].lower()
+    assert re.search(r"Repairs: \d replaced, \d mended", mended)
 
     await host.start(openrouter_api_key=HOST_KEY)
     await gateway.command("config provider switch", provider="openrouter")

@@ -119,3 +119,11 @@ async def test_an_engine_gets_its_own_bans_and_is_checked_all_the_same(
         assert await world.reply() == "Fine."
         assert provider.last.get(field) == sent
         assert (f"in `{field}`: `a testament to`" in (await world.run("config request")).text) == bool(sent)
+
+
+async def test_an_engine_that_caches_no_prompts_mends(start_world):
+    async with start_world(trusted_guild_ids="*", custom_caches_prompt=False) as world:
+        await world.switch("custom")
+        await world.bias("add", terms="smirks")
+        world.provider.will("He smirks.", obeys("grins"))
+        assert await world.reply() == "He grins."

@@ -56,6 +56,7 @@ def demo_settings(settings: Settings, scratch: Path, url: str, tokenizer: str | 
             "tokenizer_asset_dir": llama.cache_folder() / "tokenizers",
             "custom_base_url": url,
             "custom_tokenizer": tokenizer,
+            "custom_caches_prompt": False,  # So that it repairs as it would on a hosted provider.
             "trusted_guild_ids": ["*"],
             "shard_count": 1,
             "shard_ids": None,

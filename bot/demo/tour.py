@@ -11,7 +11,9 @@ from bot.bias.text import normalise
 
 QUESTION = "You stepped on my foot! Apologize to me."
 STORY = 'Write two sentences of a fairy tale. Begin with "Once upon a time".'
-PHRASE = "once upon a time"
+PHRASE, REPLACEMENT = "once upon a time", "long ago"
+COPY = "Repeat this sentence: The giant lived in an enormous castle."
+MENDED = "enormous castle"
 _SILLYTAVERN_LIST = [
     {"id": "1", "text": "apologize", "value": -100},
     {"id": "2", "text": "apologies", "value": -100},
@@ -42,11 +44,16 @@ class Tour:
         _print("logit_bias", json.dumps(json.loads(await answer.attachments[0].read())["logit_bias"]))
         await self._ask(QUESTION)
 
-        _step("Ban a phrase, which logit_bias alone cannot do")
+        _step("Give a phrase a replacement, which costs no request")
         await self._ask(STORY, hoping_for=PHRASE)
-        await self._command("config logit-bias add", terms=PHRASE)
-        await self._ask(STORY)
-        await self._command("config logit-bias list", search="once")
+        await self._command("config logit-bias add", quiet=False, **{"terms": PHRASE, "with": REPLACEMENT})
+        await self._ask(STORY, hoping_for=REPLACEMENT)
+
+        _step("Ban a phrase, which logit_bias alone cannot do: its sentence is mended")
+        await self._ask(COPY, hoping_for=MENDED)
+        await self._command("config logit-bias add", terms=MENDED)
+        await self._ask(COPY)
+        await self._command("config status")
 
     async def _command(self, name: str, *, quiet: bool = False, **options: Any) -> simcord.ResponseMessage:
         typed = (f"{key}:{value[0] if isinstance(value, tuple) else value}" for key, value in options.items())

@@ -76,7 +76,9 @@ class Chat:
         try:
             request, endpoint = await request_for(route, turns), self._endpoints.of(route)
             rules = replace(route.plan.rules, lexicon=partial(self._lexicon, route))
-            target = replace(route.target, base_url=endpoint.base_url, key=endpoint.key)
+            target = replace(
+                route.target, profile=endpoint.profile, base_url=endpoint.base_url, key=endpoint.key
+            )
             async with aclosing(self._engine.reply(rules, target, request)) as events:
                 async for event in events:
                     match event:

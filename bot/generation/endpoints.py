@@ -1,5 +1,7 @@
 """Which address and key a server may use for a provider. It is decided anew for every request."""
 
+from dataclasses import replace
+
 from bot.errors import UserError
 from bot.generation.route import Route
 from bot.providers.client import Endpoint
@@ -39,4 +41,6 @@ class Endpoints:
             cause = f"This server has no {profile.label} key."
         if key is None and (profile.needs_key or credential.encrypted_key):
             raise KeyNeededError(f"{cause} An admin can enter one with `/config provider switch`.")
+        if not self._settings.custom_caches_prompt:
+            profile = replace(profile, caches_prompt=False)
         return Endpoint(profile, base_url, key)
