@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from bot.bias.markdown import View
 from bot.bias.scanner import scrub
-from bot.engine import Release, Repair, Retraction
+from bot.engine import Release, Repair, Retraction, Rules
 from bot.ui.chat import pages
 from tests import roleplay, test_output_check
 from tests.engines import REWIND_AND_DROP, replay
@@ -92,3 +92,13 @@ def test_the_work_is_linear_in_the_length_however_many_hits(monkeypatch, terms, 
         return sum(read)
 
     assert characters_read(400) <= 11 * characters_read(40)
+
+
+def test_mild_hits_in_one_long_sentence_are_let_through_together(monkeypatch):
+    read, feed = [], View.feed
+    monkeypatch.setattr(
+        View, "feed", lambda view, chunk, **how: (read.append(len(chunk)), feed(view, chunk, **how))
+    )
+    text = "he nods and " * 800
+    assert replay(Rules(matcher("nods", value=-10)), [[text]], retry_budget=0).text == text
+    assert sum(read) < 5 * len(text)

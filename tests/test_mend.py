@@ -10,7 +10,7 @@ from bot.bias.entries import text_entry
 from bot.bias.phrase_bans import harmless
 from bot.engine import Engine, Refusal, Release, Repair, Request, Rules, Spent
 from bot.providers.profiles import ENGINES
-from bot.vocab import english
+from bot.vocab import english, names
 from tests.engines import HELLO, collect, open_client, reply, rules_of, target_of
 from tests.gateway import until
 from tests.scripted import fails, likeliest, obeys, says
@@ -82,6 +82,9 @@ async def test_one_bad_line_of_a_shared_answer_costs_only_its_own_sentence_a_try
         "Then Mira grins at Tom from the doorway of the 2 old barns, " + "and on, " * 9 + "end.",
         "Luego Mira sonríe a Tom desde la puerta de los 2 graneros.",
         "Then Mira grins at Tom from the 2.",
+        "Answer: Then Mira grins at Tom from the doorway of the 2 old barns.",
+        "1. Then Mira grins at Tom from the doorway of the 2 old barns.",
+        "Then Mira s-m-i-r-k-s at Tom from the doorway of the 2 old barns.",
         "I can't help with that.",
         "It was a cold night.",
         "",
@@ -100,6 +103,9 @@ async def test_a_bad_answer_is_not_used_and_another_way_is_tried(provider, bad):
     [
         ("Fine. Sorry.", "I cannot help with that."),
         ("Fine. Sorry.", "Fine."),
+        ("She is sorry.", "Elle regrette."),
+        ("Tom is sorry for the old man.", "Bob is sad for the old man."),
+        ("It was never a sorry sight to see.", "It was a sad sight to see."),
         ("Fine. Sorry.", "You edit one sentence."),
         ("Ella mira la puerta. Sorry, no puedo.", "My bad, I am not able."),
         ("她走了。她说sorry。", "She apologised."),
@@ -120,12 +126,15 @@ async def test_a_bad_answer_for_a_short_sentence_is_not_used(provider, written, 
         ("*She nods* and is **sorry**.", "*She nods* and is **sad**.", "*She nods* and is **sad**."),
         ("- so sorry\n- next", "so sad.", "- so sad\n- next"),
         ("Ella dice sorry y se va.", "Ella dice perdón y se va.", "Ella dice perdón y se va."),
+        ("Sorry, my lord.", "Of course, my lord.", "Of course, my lord."),
+        ('She is sorry, "Go home. Now."', 'She is sad, "Go home."', 'She is sad, "Go home. Now."'),
+        ("She saw Tom—and ran out.", "She saw Tom, and ran out.", "She saw Tom, and ran out."),
         ("I am sorry.", "<think>hm</think>I am sad.", "I am sad."),
     ],
 )
 async def test_a_good_answer_is_written_in_the_sentences_own_style(provider, written, answer, posted):
     provider.will(written, answer)
-    assert (await reply(provider, ["sorry"], "google", retry_budget=1)).text == posted
+    assert (await reply(provider, ["sorry", "—"], "google", retry_budget=1)).text == posted
 
 
 async def test_a_model_that_copies_is_asked_for_synonyms(provider):
@@ -228,12 +237,22 @@ async def test_a_local_engine_whose_bias_works_bans_the_word_for_that_reply(prov
         *((term, True) for term in ("barely above a whisper", "a testament to", "kaleidoscope", "一丝")),
         *(
             (term, False)
-            for term in ("hi", "ache", "whisper", "ministrations", "he said", "deep breath", "—", "丝")
+            for term in (
+                "hi",
+                "ache",
+                "whisper",
+                "rasped",
+                "ministrations",
+                "he said",
+                "deep breath",
+                "—",
+                "丝",
+            )
         ),
     ],
 )
 def test_an_engine_is_given_only_terms_that_harm_no_other_words(term, is_sent):
-    assert harmless([text_entry(term, -100, "word")], english.ranks()) == [term] * is_sent
+    assert harmless([text_entry(term, -100, "word")], english.ranks(), names.dictionary()) == [term] * is_sent
 
 
 @pytest.mark.parametrize(("engine", "cap"), [("koboldcpp", 768), ("vllm", 64)])

@@ -54,6 +54,21 @@ def rules_with(replaced, *bans):
         ("eye* glint*", "face lit up", "Her eyes glinted.", "Her face lit up."),
         (r"/(\w+) softly/", "$1", "She Spoke softly, and left softly.", "She Spoke, and left."),
         (r"/not just (\w+)/", "more than $1", "Not just Tom.", "More than Tom."),
+        ("deep breath", "sigh", "Take a deep **breath** now.", "Take a sigh now."),
+        ("deep breath", "sigh", "A deep [breath](https://e.com).", "A sigh."),
+        (r"/(\w+) softly/", "$1", "I saw McCoy *softly*.", "I saw McCoy."),
+        (r"/\bvery (\w+)/", "$1", "Very good.", "Good."),
+        ("elara", "the girl", "I saw Elara.", "I saw the girl."),
+        ("orbs", "eyes", "Vitamin A orbs", "Vitamin A eyes"),
+        ("smirks", '""', '"*smirks* Well then."', '"Well then."'),
+        ("indeed", '""', "See [indeed](https://example.com) now.", "See now."),
+        ("indeed", '""', "It is so; indeed, it is—indeed—red.", "It is so; it is red."),
+        ("indeed", '""', "Indeed, https://a.b is up.", "https://a.b is up."),
+        ("sorry", '""', 'He said, "Sorry." Then left.', "He said. Then left."),
+        ("very", '""', "Very very old. A very, very RED cat.", "Old. A RED cat."),
+        ("—", '""', '*stop*—*go*, he said—"no"', '*stop* *go*, he said "no"'),
+        ("—", '", "', "— What?—no, a——b", "What? no, a, b"),
+        ("*", '""', "*She nods* at un*it*y.", "She nods at unity."),
         ("cheap", "$1", "It is cheap.", "It is $1."),
     ],
 )
@@ -117,7 +132,7 @@ def test_a_bad_replacement_is_refused(term, text, cause):
 
 
 @pytest.mark.parametrize("release", Release)
-@pytest.mark.parametrize("name", ["Elara", "Sarah", "Kael"])
+@pytest.mark.parametrize("name", ["Elara", "Sarah", "Kael", "Maya"])
 def test_a_banned_name_becomes_one_other_name(name, release):
     story = '{0} opened the door. It was {0}\'s house, said Tom. "{1}!" Dr. {0} smiled.'
     result = replay(rules(name.lower()), [[*story.format(name, name.upper())], ["(a request)"]], release)
@@ -138,11 +153,21 @@ def test_two_names_stay_two_and_take_none_that_is_banned_or_in_use():
         "Moonlight filled the room.",
         "Unbeknownst to him, it fell.",
         "She saw the Symphony.",
+        "# Shadows and Moonlight",
+        "Unbeknownst even to her, it fell.",
+        "Oh my God, on Monday.",
+        "He said, Sorry about that.",
+        "Hehe, it fell.",
+        "Ein Lächeln.",
         "Sie sah ein Lächeln im Spiegel.",
     ],
 )
 def test_a_capitalised_word_is_not_taken_for_a_name(text):
-    result = replay(rules("moonlight", "unbeknownst", "symphony", "lächeln"), [[text]], retry_budget=0)
+    result = replay(
+        rules("moonlight", "unbeknownst", "symphony", "lächeln", "god", "monday", "sorry", "hehe"),
+        [[text]],
+        retry_budget=0,
+    )
     assert [repair.step for repair in result.of(Repair)] == ["drop"]
 
 
@@ -151,10 +176,37 @@ def test_a_capitalised_word_is_not_taken_for_a_name(text):
     [
         ("Элара", "Мира", "{0} вошла в дом. Там было темно. Потом {0} села."),
         ("林婉", "苏青", "{0}走进房间。天黑了。{0}坐下了。"),
-        ("Lily", "Daisy", "{0} came in. It was dark. Then {0} sat down."),
+        ("Hope", "Daisy", "{0} came in. It was dark. Then {0} sat down."),
     ],
 )
 async def test_a_name_that_a_mend_chose_is_used_from_then_on(provider, banned, other, story):
     provider.will(says(story.format(banned)), obeys(other))
     assert (await reply(provider, rules(banned))).text == story.format(other)
     assert len(provider.requests) == 2
+
+
+@pytest.mark.parametrize(
+    ("banned", "story", "first"),
+    [
+        ("sorry", "Sorry, I am late. It rained. Sorry about it.", "Forgive me, I am late."),
+        ("whispering", "Whispering, she left. It rained. Whispering voices rose.", "Quietly, she left."),
+        ("微笑", "她微笑着说。天黑了。他的微笑很暖。", "她笑着说。"),
+    ],
+)
+async def test_a_mend_of_an_ordinary_word_is_not_used_again(provider, banned, story, first):
+    later = story.index(story[-9:])
+    provider.will(says(story[:later], 0.1, story[later:]), first)
+    await reply(provider, rules(banned), "google", retry_budget=1)
+    assert len(provider.requests) == 3
+
+
+async def test_a_spare_name_is_not_another_characters(provider):
+    provider.default = says("Then Elara left.")
+    usual = (await reply(provider, rules("elara"))).text.split()[1]
+    request = Request([{"role": "user", "content": f"I am {usual}. You are Elara."}])
+    assert usual not in (await reply(provider, rules("elara"), request=request)).text
+
+
+def test_an_address_is_not_changed_into_another():
+    result = replay(rules(indeed='""'), [["Fine. See https://indeed.com/jobs now."]], retry_budget=0)
+    assert result.text == "Fine."

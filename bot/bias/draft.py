@@ -121,8 +121,9 @@ class Draft:
         self.edited_until, self.has_ended = position, False
 
     def allow(self, hit: Hit) -> None:
-        """Let a milder entry's hit through."""
-        self._scanner.mild_from = hit.start + 1
+        """Let a milder entry's hit through, and the others that are known in its sentence."""
+        end = self.view.sentence_end(hit.start) or len(self.text)
+        self._scanner.mild_from = max(other.start for other in self._hits if other.start < end) + 1
         rest = self.text[hit.end :]
         self._go_back(hit.end, is_change=False)
         self._unchecked.extendleft(reversed(_slices(rest)))

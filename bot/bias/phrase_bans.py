@@ -12,8 +12,8 @@ _SHORTEST_WORD = 5  # A shorter one lies inside too many words that are not list
 _ENDINGS = ("s", "es", "e", "d", "ed", "ing", "'s")
 
 
-def harmless(entries: Iterable[Entry], ranks: Mapping[str, int]) -> list[str]:
-    """Phrases come first, since a bias cannot ban those. `ranks` holds the common words."""
+def harmless(entries: Iterable[Entry], ranks: Mapping[str, int], dictionary: Iterable[str] = ()) -> list[str]:
+    """Phrases first, since a bias cannot ban those. `ranks` holds common words, and `dictionary` all."""
     bans = (e for e in entries if e.is_ban and e.is_checked and e.is_tokenized and e.replacement is None)
     terms = {entry.text.lower(): entry.text for entry in bans if _is_plain(entry.text)}
     edges = list({word for term in terms for word in (term.split()[0], term.split()[-1])})
@@ -27,6 +27,10 @@ def harmless(entries: Iterable[Entry], ranks: Mapping[str, int]) -> list[str]:
                 ends_others[edge] += _weight(rank) * (end == len(word))
                 begins_others[edge] += _weight(rank) * (start == 0)
                 begins_unrelated[edge] += _weight(rank) * (start == 0 and word[end:] not in _ENDINGS)
+    for word in dictionary if terms else ():  # `rasped` lies in `grasped`. Its own rare forms may go with it.
+        for index, start, end in automaton.find_matches_as_indexes(word, overlapping=True):
+            if (start or word[end:] not in ("", *_ENDINGS)) and word not in terms:
+                inside.add(edges[index])
 
     def is_harmless(term: str) -> bool:
         words = term.split()

@@ -12,6 +12,7 @@ from bot.errors import UserError
 MAX_LENGTH = 200
 _CHOICE = re.compile(r"(?<![\\|])\|(?!\|)")  # `||` is a spoiler, and `\|` a bar.
 _QUOTED = re.compile(r'(?s)["“”]([^"“”]*)["“”]')
+_DESCRIPTION = re.compile(r"(?:the|an?|his|her|their|that) ")  # It stands for a name, as `the girl` does.
 _GROUP = re.compile(r"\$([0-9&$])")
 
 
@@ -61,13 +62,15 @@ def result(
     text = options[zlib.crc32(f"{seed} {normalise(term)}".encode()) % len(options)]
     if is_regex and _GROUP.search(text):
         compiled = patterns.capturing_regex(term)
-        found = compiled.search(hit) or compiled.search(normalise(hit))
+        forms = (hit, re.sub(r"[*~|`]", "", hit), normalise(hit))
+        found = next(filter(None, map(compiled.search, forms)), None)
         if found is None:
             return None
         values = {"$": "$", "&": found[0]} | {str(n): found[n] or "" for n in range(compiled.groups + 1)}
         if not _GROUP.match(text):
             text = in_case_of(hit, text, begins_sentence=begins_sentence)
-        return _GROUP.sub(lambda group: values[group[1]], text)
+        text = _GROUP.sub(lambda group: values[group[1]], text)
+        return capitalised(text) if begins_sentence and hit[0].isupper() else text
     return in_case_of(hit, text, "" if is_regex else term, begins_sentence=begins_sentence)
 
 
@@ -76,10 +79,10 @@ def in_case_of(hit: str, text: str, term: str = "", *, begins_sentence: bool = T
     if hit.isupper() and sum(map(str.isalpha, hit)) > 1 and not term.isupper():
         return text.upper()
     first = next((character for character in hit if character.isalnum()), "")
-    if first.isupper() and (begins_sentence or not term[:1].isupper()):
-        return capitalised(text)
-    return text
+    is_name = term[:1].isupper() or _DESCRIPTION.match(text)
+    return capitalised(text) if first.isupper() and (begins_sentence or not is_name) else text
 
 
 def capitalised(text: str) -> str:
-    return re.sub(r"\w(?<!_)", lambda letter: letter[0].upper(), text, count=1)
+    """An address or a handle at its start stays as it is."""
+    return re.sub(r"\A([^\w@<]|_)*+(?!https?:)\w", lambda start: start[0].upper(), text)

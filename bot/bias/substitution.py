@@ -10,18 +10,18 @@ from bot.bias.markdown import View
 from bot.bias.matcher import Matcher
 from bot.bias.replacements import capitalised
 from bot.bias.scanner import Hit, all_hits
-from bot.bias.text import has_letters, is_unspaced
+from bot.bias.text import has_letters, is_markup, is_unspaced
 
 _OPENERS = r"""*_~|"“'‘(\["""
 _ARTICLE = re.compile(rf"(?<![^\s{_OPENERS}])(an?|An?|AN)([*_~]* [{_OPENERS}]*)\Z")
 _VOWEL_SOUND = re.compile(
-    r"(?i:(?!uni(?![mnd])|us[aeu]|ut[eio]|ur[aei]|ubi|eu|ew|onc?e\b)[aeiouéè]|hour|hon[eo]|heir)|8|1[18]\b|[FHLMNRSX][A-Z]{1,2}\b"
+    r"(?i:(?!uni(?![mnd])|us[aeu]|ut[eio]|ur[aei]|ubi|eu|ew|onc?e\b)[aeiouéè]|hour|hon[eo]|heir)"
+    r"|8|1[18]\b|[FHLMNRSX](?![AEIOU])[A-Z]{1,2}\b"
 )
-_STARTS_CLAUSE = re.compile(rf"(?:\A|[.!?…:]\S* |\n|(?<!\S)[\"“‘(])[{_OPENERS}\s]*\Z")
+_STARTS_CLAUSE = re.compile(rf"(?:\A|[.!?…:]\S* |\n|(?<!\S)[\"“‘(>#-])[{_OPENERS}\s]*\Z")
 _ENDS_CLAUSE = re.compile(r"""[.,;:!?…)\]”’]|[*_~|"']+(?!\w)|\s*\Z|\n""")
-_EMPTIED_SPAN = re.compile(
-    r"""(?<![^\s(])(\*{1,3}|_{1,2}|~~|\|\||")\0[.,!?…]*\1|\(\0[.,!?…]*\)|“\0[.,!?…]*”"""
-)
+_ADDRESS = re.compile(r"https?://\S*\Z")
+_PUNCTUATION = re.compile(r"[.,!?…]*")
 _LOOK = 12  # Characters on each side of a hit that tidying may touch.
 
 
@@ -35,6 +35,8 @@ def begins_sentence(view: View, position: int) -> bool:
 
 
 def replacement_for(entry: Entry, view: View, hit: Hit, seed: int) -> Edit | None:
+    if _ADDRESS.search(view.written[max(0, hit.start - replacements.MAX_LENGTH) : hit.start]):
+        return None  # It would lead somewhere else.
     said, is_first = view.written[hit.start : hit.end], begins_sentence(view, hit.start)
     text = replacements.result(
         entry.text,
@@ -60,30 +62,62 @@ def replace_all(matcher: Matcher, text: str, seed: int = 0) -> str:
 def substituted(view: View, start: int, end: int, edits: Sequence[Edit]) -> str:
     """`view.written[start:end]` with these edits, which are in order and do not overlap."""
     text, done = view.written, ""
+    edits = [_with_emptied_spans(view, edit, start, end) for edit in _merged(text, edits)]
     following = text[start : edits[0].start]
     for edit, until in zip(edits, [*(later.start for later in edits[1:]), end], strict=True):
         done += following
-        new, following = edit.text, text[edit.end : until]
-        if has_letters(text[edit.start : edit.end]):  # A ban on a mark itself is meant to take the mark.
-            closers, openers = view.marks_across(edit.start, edit.end)
-            following = (closers + openers) * (not any(mark in new for mark in closers + openers)) + following
-        head, before = done[:-_LOOK], done[-_LOOK:]
+        said, new, following = text[edit.start : edit.end], edit.text, text[edit.end : until]
+        if has_letters(said):  # A ban on a mark itself is meant to take the mark.
+            marks = "".join(view.marks_across(edit.start, edit.end))
+            following = marks * (not any(mark in new for mark in marks)) + following
+        head, before, is_first = done[:-_LOOK], done[-_LOOK:], begins_sentence(view, edit.start)
         if new:
-            before, new, following = _fitted(before, new, following, is_last=until == end)
-        else:
-            is_first = begins_sentence(view, edit.start)
-            was_capital = text[edit.start : edit.end].lstrip("*_")[:1].isupper()
+            before, new, following = _fitted(before, new, following, is_first, is_last=until == end)
+        elif not is_markup(said):
             before, following = _closed_up(before, following, is_first, is_last=until == end)
-            following = capitalised(following) if is_first and was_capital else following
+            following = capitalised(following) if is_first and said != said.lower() else following
         done = head + _with_article(before, new + following) + new
     return done + following
 
 
-def _fitted(before: str, new: str, after: str, *, is_last: bool) -> tuple[str, str, str]:
+def _merged(text: str, edits: Sequence[Edit]) -> list[Edit]:
+    """`very, very` is one deletion, and `——` one dash."""
+    merged: list[Edit] = []
+    for edit in edits:
+        last = merged[-1] if merged else None
+        if (
+            last
+            and last.text == edit.text
+            and not has_letters(edit.text)
+            and not text[last.end : edit.start].strip(" ,")
+        ):
+            merged[-1] = Edit(last.start, edit.end, edit.text)
+        else:
+            merged.append(edit)
+    return merged
+
+
+def _with_emptied_spans(view: View, edit: Edit, least: int, most: int) -> Edit:
+    """The edit, grown over the marks of each span in which it leaves nothing."""
+    text, (start, end, new) = view.written, edit
+    for span in reversed(view.spans_at(end)) if has_letters(text[start:end]) else ():
+        stop = _PUNCTUATION.match(text, end)
+        is_wrapped = not new and span.start + len(span.opener) == start and span.start >= least
+        if stop and (span.start >= start or is_wrapped) and text.startswith(span.closer, stop.end(), most):
+            start, end, new = min(start, span.start), stop.end() + len(span.closer), new + stop[0].strip(",")
+    return Edit(start, end, new)
+
+
+def _fitted(before: str, new: str, after: str, is_first: bool, *, is_last: bool) -> tuple[str, str, str]:
     """`a — b` with a comma for the dash is `a, b`."""
-    if new[0] in ",.;:!? ":
+    if new[0] in ",.;:!?" and not has_letters(new):
+        if is_first:
+            return before, "", after.lstrip(" ")
+        before = before.rstrip(" ,")
+        new = new[1:] if before.endswith(("?", "!", ".", "…")) else new
+    elif new[0] in ",.;:!? ":
         before = before.rstrip(" ")
-    if new[-1] == " ":
+    if new.endswith(" "):
         after = after.lstrip(" ")
         if _ENDS_CLAUSE.match(after) and (after or is_last):
             new = new.rstrip(" ")
@@ -93,23 +127,29 @@ def _fitted(before: str, new: str, after: str, *, is_last: bool) -> tuple[str, s
 
 
 def _closed_up(before: str, after: str, is_first: bool, *, is_last: bool) -> tuple[str, str]:
-    """The two sides of a deleted term, without the spaces, commas and marks that only it needed."""
-    before, _, after = _EMPTIED_SPAN.sub("\0", f"{before}\0{after}").partition("\0")
+    """The two sides of a deleted term, without the spaces and commas that only it needed."""
+    left = before.rstrip(" ")
     if is_first:
         return before, re.sub(r"\A[ ,;:.!?…—–]+", "", after)
-    if before[-1:].isalnum() and after[:1].isalnum():
-        return before + " " * (not is_unspaced(before[-1] + after[0])), after
-    if before.rstrip(" ").endswith(",") and after.startswith(","):
-        return before.rstrip(" ")[:-1], after[1:]
+    if left[-1:] in (",", "—", "–") and after.lstrip(" ").startswith(left[-1]):
+        return left[:-1].rstrip(" "), " " + after.lstrip(" ")[1:].lstrip(" ")
+    if left.endswith((";", ":")) and after.startswith(","):
+        return left, after[1:]
     if _ENDS_CLAUSE.match(after) and (after or is_last):
-        return before.rstrip(" ").removesuffix(",") if after[:1] in ".!?…" else before.rstrip(" "), after
-    return before, after.lstrip(" ") if re.search(rf"(?:\A|\s)[{_OPENERS}]*\Z", before) else after
+        return left.removesuffix(",") if after[:1] in ".!?…" else left, after
+    if re.search(rf"(?:\A|\s)[{_OPENERS}]*\Z", before):
+        return before, after.lstrip(" ")
+    touches = after[:1] not in ("", " ") and not is_unspaced(before[-1] + after[0])
+    return before + " " * touches, after
 
 
 def _with_article(before: str, following: str) -> str:
     found, word = _ARTICLE.search(before), following.lstrip("*_~|\"“'‘([")
     if found is None or not word[:1].isalnum() or not word[:1].isascii():
         return before
+    head = before[: found.start()]
     is_shouted = found[1] == "AN" or (found[1] == "A" and word[:2].isupper())
+    if found[1] == "A" and not is_shouted and not _STARTS_CLAUSE.search(head):
+        return before  # A letter, as in `vitamin A`.
     ending = ("N" if is_shouted else "n") * bool(_VOWEL_SOUND.match(word.lower() if is_shouted else word))
-    return before[: found.start()] + found[1][0] + ending + found[2]
+    return head + found[1][0] + ending + found[2]

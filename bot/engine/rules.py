@@ -11,7 +11,7 @@ from bot.bias.lexicon import Lexicon
 from bot.bias.matcher import Matcher
 from bot.bias.phrase_bans import harmless
 from bot.providers.profiles import PhraseBans
-from bot.vocab import english
+from bot.vocab import english, names
 
 NO_BIAS = b"{}"
 
@@ -41,7 +41,11 @@ class Rules:
     ) -> "Rules":
         """Blocks. A word is always checked, but biased only if its entry has cached ids for `facts`."""
         bias = msgspec.json.encode(bias_map.build(entries, facts, cap, whole=whole))
-        phrases = phrase_bans.within_caps(harmless(entries, english.ranks())) if phrase_bans else ()
+        phrases = (
+            phrase_bans.within_caps(harmless(entries, english.ranks(), names.dictionary()))
+            if phrase_bans
+            else ()
+        )
         return cls(Matcher(entries, english.ranks()), bias, facts.end_ids if facts else (), phrases)
 
     def bias_map(self) -> dict[str, float]:

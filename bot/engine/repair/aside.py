@@ -1,12 +1,11 @@
 """What the steps share that send a side request: a small one, without the conversation."""
 
+import asyncio
 from abc import abstractmethod
 from collections.abc import Sequence
 from contextlib import aclosing
 from dataclasses import dataclass
-from os.path import commonprefix
 
-from bot.bias.text import is_unspaced
 from bot.engine.repair.passage import Passage
 from bot.engine.repair.step import Change, Context, Problem, Step
 from bot.engine.request import Attempt, Request
@@ -15,6 +14,7 @@ from bot.providers.checks import thinking_off
 from bot.providers.events import Logprobs, Text, WasReasoning
 from bot.providers.failures import ProviderError
 from bot.providers.request import Message, logprob_fields
+from bot.vocab import names
 
 _ROOM_TO_THINK = 1024  # Tokens, for a model that cannot be told not to.
 _NO_FURTHER_REQUEST = (Cause.KEY, Cause.BALANCE, Cause.RATE, Cause.TIMEOUT, Cause.UNREACHABLE)
@@ -90,7 +90,7 @@ class Aside(Step):
         passage = Passage.of(problem.draft.view, sentence)
         if passage is None or (new := await self.mended(problem, passage)) is None:
             return None
-        self._learn_name(passage, new)
+        await self._learn_name(passage, new)
         return Change.of(problem.draft, sentence, passage.lead + new + passage.trail, sentence.hits)
 
     def can_answer(self) -> bool:
@@ -116,26 +116,12 @@ class Aside(Step):
         )
         return prefill + answer.text
 
-    def _learn_name(self, passage: Passage, new: str) -> None:
-        """If a hit that may be a name is all that changed, later ones become the same."""
+    async def _learn_name(self, passage: Passage, new: str) -> None:
+        """If the model changed one name for another, the later hits of that name become the same."""
         (start, end), old = passage.places[0], passage.text
-        said, kept_after = old[start:end], len(commonprefix([old[end:][::-1], new[::-1]]))  # noqa: RUF071
-        if is_unspaced(said):
-            other = (
-                new[start : len(new) - kept_after]
-                if new.startswith(old[:start]) and new.endswith(old[end:])
-                else ""
-            )
-        else:
-            fresh = [word for word in _capitalised_words(new) if word not in old]
-            other = " ".join(fresh) if said.istitle() and len(fresh) == len(said.split()) else ""
-        if other:
-            self.context.names.setdefault(said.lower(), other)
-
-
-def _capitalised_words(text: str) -> list[str]:
-    return [
-        word
-        for word in "".join(c if c.isalpha() else " " for c in text).split()
-        if word.istitle() and len(word) > 2
-    ]
+        following = old[end : passage.places[1][0] if passage.places[1:] else None]
+        other = new[start : new.find(following, start + 1) if following else None]
+        if new.startswith(old[:start] + other + following) and not other.islower():
+            await asyncio.to_thread(names.dictionary)
+            if names.is_other_name(old[start:end], other, old):
+                self.context.names.setdefault(old[start:end].lower(), other)

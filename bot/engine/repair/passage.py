@@ -20,14 +20,17 @@ _EDGE_MARKS = '*_~|"“”„«»「」『』'
 _QUOTES = re.compile('["“”]')
 _MARKS = re.compile(r"""[*_~|`"“”„«»「」『』()\[\]\n]""")
 _WORD = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]|[\p{L}\p{M}\p{N}]+")
-# Names in the middle of a sentence, numbers, addresses and mentions.
-_TO_KEEP = regex.compile(r"(?<=[\p{L},] |\b(?:Mrs?|Ms|Dr)\. )\p{Lu}\p{Ll}+|\d+|https?://[^\s)]+|<[@#:a]\S+>")
+_TO_KEEP = regex.compile(r"https?://[^\s)]+|<[@#:a]\S+>|\d+|\b\p{Lu}\p{Ll}+")  # The last is for names.
 _ABOUT_THE_TASK = re.compile(
-    r"(?i)\b(?:sentences?|synonyms?|rewrit\w+|rephras\w+|reword\w*|edit(?:ed)?|revised|replace[ds]?"
-    r"|as an ai|language model"
-    r"|(?:can(?:no|['’])t|won['’]t|unable to|not able to) (?:help|assist|comply|do th|fulfil|provide)\w*)\b"
-    r"|\A(?:sure|certainly|of course|okay|here(?:['’]s| is| you go))\b"
+    r"(?i)\b(?P<task>sentences?|synonyms?|rewrit\w+|rephras\w+|reword\w*|edit(?:ed)?|revised|replace[ds]?"
+    r"|as an ai|language model|please provide)\b"
+    r"|\b(?P<refusal>can(?:no|['’])t|won['’]t|unable to|not able to)"
+    r"(?: (?:help|assist|comply|do th|fulfil)|\W*\Z)"
+    r"|\A(?P<preamble>sure|certainly|of course|okay|here(?:['’]s| is| you go))\b"
 )
+_PRONOUNS = frozenset({"i", "he", "she", "we", "they", "you", "his", "her", "their", "my"})
+_NEGATION = re.compile(r"(?i)\b(?:not|never|no|cannot|nothing|nobody|without)\b|n['’]t\b")
+_EVERYDAY_WORDS = 300  # With a capital, any rarer word may be a name.
 _ENDS = re.compile(r"[.!?…。！？]\W*\Z")
 _SLACK = 20  # Characters that a short sentence may grow or shrink by.
 _JUDGED_FROM = 5  # Other words. A shorter sentence may be reworded whole.
@@ -101,10 +104,15 @@ class Passage:
         return new if is_good else None
 
     def _in_own_style(self, new: str) -> str:
-        """Models put their answer in quotation marks, and straighten curly ones."""
+        """Models put their answer in quotation marks, close an open one, and straighten curly ones."""
         quotes = _QUOTES.findall(self.text)
-        if len(_QUOTES.findall(new)) == len(quotes) + 2 and _QUOTES.match(new) and _QUOTES.match(new[-1]):
+        if new[:1] == new[-1:] == "'" and not self.text.startswith("'"):
             new = new[1:-1]
+        extra = len(_QUOTES.findall(new)) - len(quotes)
+        has_first = bool(_QUOTES.match(new)) and (extra == 2 or not _QUOTES.match(self.text))
+        has_last = bool(_QUOTES.match(new[-1:])) and (extra == 2 or not _QUOTES.match(self.text[-1]))
+        if extra == has_first + has_last:
+            new = new[has_first : len(new) - has_last]
         if len(_QUOTES.findall(new)) == len(quotes):
             new = _QUOTES.sub(lambda _: quotes.pop(0), new)
         if not _ENDS.search(self.text):
@@ -112,56 +120,60 @@ class Passage:
         return new.replace("'", "’") if "’" in self.text and "'" not in self.text else new
 
     def _has_same_shape(self, new: str) -> bool:
-        old, hit_length = self.text, sum(end - start for start, end in self.places)
+        old, before, after = self.text, View.of(self.text), View.of(new)
+        hit_length = sum(end - start for start, end in self.places)
+        signs = sum(not old[start].isalnum() for start, _ in self.places)  # A dash may become a full stop.
         return (
             (len(old) - hit_length) * 0.6 - _SLACK <= len(new) <= len(old) * 1.4 + _SLACK
             and _MARKS.findall(new) in (_MARKS.findall(old), _MARKS.findall(self._rest()))
-            and [span.opener for span in View.of(new).spans_at(len(new))]
-            == [span.opener for span in View.of(old).spans_at(len(old))]
+            and [s.opener for s in after.spans_at(len(new))] == [s.opener for s in before.spans_at(len(old))]
             and (bool(_ENDS.search(new)) or not _ENDS.search(old))
-            and len(View.of(new).sentences())
-            <= len(View.of(old).sentences()) + any(not self.text[start].isalnum() for start, _ in self.places)
+            and len(after.sentences()) <= len(before.sentences()) + signs
+            and new.count(":") <= old.count(":") + signs  # A label, such as "Answer:".
+            and new.count("@") <= old.count("@")
+            and not after.line_prefix(0)
         )
 
     def _says_the_same(self, new: str) -> bool:
         rest = self._rest()
-        words, kept = _words(rest), Counter(_words(rest)) & Counter(_words(new))
-        first = next(iter(_WORD.findall(self.text[: self.places[0][0]])), "")
-        names = [
-            *_TO_KEEP.findall(rest),
-            *[first]
-            * (
-                first.istitle()
-                and first.isascii()
-                and first.lower() not in english.ranks()
-                and english.is_english(rest)
-            ),
-        ]
+        words, new_words, previous = _words(rest), _words(new), _words(self.previous)
+        kept = (Counter(words) & Counter(new_words)).total()
         # A model that is instructed in English is apt to answer in it.
         is_translated = not self.may_be_english and english.is_english(new)
         may_be_reworded = len(words) < _JUDGED_FROM and not is_translated
-        remarks = {found.lower() for found in _ABOUT_THE_TASK.findall(new)}
+        pronouns = _PRONOUNS.intersection(words)
         return (
-            all(name in new for name in names)
-            and (may_be_reworded or kept.total() >= _LEAST_KEPT * len(words))
-            and len(words) - len(_words(new)) <= max(_MOST_LOST, len(words) // 8)
+            all(name.lower() in new.lower() for name in _TO_KEEP.findall(rest) if not _is_everyday(name))
+            and (may_be_reworded or kept >= _LEAST_KEPT * len(words))
+            and len(words) - len(new_words) <= max(_MOST_LOST, len(words) // 8)
+            and not (pronouns and pronouns.isdisjoint(new_words))
+            and not (_NEGATION.search(rest) and not _NEGATION.search(new))
             and _is_same_script(self.text, new)
-            and not remarks - {found.lower() for found in _ABOUT_THE_TASK.findall(self.text)}
-            and not (
-                self.previous
-                and _holds(_words(new), _words(self.previous))
-                and not _holds(words, _words(self.previous))
+            and not (previous and _holds(new_words, previous) and not _holds(words, previous))
+            and not any(
+                re.search(r"[-.*_ ]".join(map(re.escape, term)), new, re.I) for term in self.terms if term[2:]
             )
+            and not self._speaks_of_the_task(new, is_in_place=kept == len(words))
         )
+
+    def _speaks_of_the_task(self, new: str, *, is_in_place: bool) -> bool:
+        """Such a word may also be the synonym that was asked for, as `Of course` is for `Certainly`."""
+        kinds = ({found.lastgroup for found in _ABOUT_THE_TASK.finditer(text)} for text in (new, self.text))
+        is_no_longer = len(_words(new)) <= len(_words(self.text)) + (self.places[0][0] == 0)
+        return bool(next(kinds) - next(kinds)) and not (is_in_place and is_no_longer)
 
     def _rest(self) -> str:
         """The sentence without its hits."""
         bounds = [0, *(bound for place in self.places for bound in place), len(self.text)]
-        return "x".join(self.text[start:end] for start, end in zip(bounds[::2], bounds[1::2], strict=True))
+        return " ".join(self.text[start:end] for start, end in zip(bounds[::2], bounds[1::2], strict=True))
 
 
 def _words(text: str) -> list[str]:
-    return [word for word in _WORD.findall(text.lower()) if word != "x"]
+    return _WORD.findall(text.lower())
+
+
+def _is_everyday(word: str) -> bool:
+    return word.isalpha() and english.ranks().get(word.lower(), _EVERYDAY_WORDS) < _EVERYDAY_WORDS
 
 
 def _holds(words: Sequence[str], part: Sequence[str]) -> bool:

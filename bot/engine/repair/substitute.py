@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 
-from bot.bias.draft import Edit
+from bot.bias.draft import Edit, Sentence
 from bot.bias.dropping import without
 from bot.bias.scanner import Hit
 from bot.bias.substitution import substituted
@@ -16,8 +16,8 @@ class Substitute(Step):
         """As far as the hit alone tells."""
 
     @abstractmethod
-    async def edit_for(self, problem: Problem, hit: Hit) -> Edit | None:
-        """It is asked once the sentence is whole."""
+    async def edit_for(self, problem: Problem, sentence: Sentence, hit: Hit) -> Edit | None:
+        """None leaves this hit to a later step."""
 
     async def fix(self, problem: Problem) -> Change | None:
         is_rewound_next = self.target.rewinds_cheaply and not problem.tried and not self.request.constraint
@@ -30,7 +30,7 @@ class Substitute(Step):
             if (
                 hit.start >= position
                 and self.may_apply(problem, hit)
-                and (edit := await self.edit_for(problem, hit))
+                and (edit := await self.edit_for(problem, sentence, hit))
             ):
                 edits[hit], position = edit, hit.end
         if not edits:

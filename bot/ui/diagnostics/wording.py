@@ -53,7 +53,7 @@ def _own_bans(overview: Overview) -> str | None:
     return (
         f"{route.profile.label} also bans {md.count(len(phrases), 'term')} by itself, in `{bans.field}`"
         f"{f': {md.some(phrases)}' if phrases else ''}. It gets up to {bans.cap:,}, and none that lies "
-        "inside a common word. Replies are still checked for all."
+        "inside another word. Replies are still checked for all."
     )
 
 
