@@ -22,11 +22,13 @@ from bot.admin.preview import Previews
 from bot.admin.probing import Probing
 from bot.admin.services import Services
 from bot.admin.switching import Switching
+from bot.admin.usage import UsageReports
 from bot.compat import renamed
 from bot.engine import Engine
 from bot.errors import UserError, log_unexpected
 from bot.generation.chat import Chat
 from bot.generation.endpoints import Endpoints
+from bot.generation.meter import Meter
 from bot.generation.plans import Planner
 from bot.generation.route import Router
 from bot.health import serve_health
@@ -41,6 +43,7 @@ from bot.storage.migrations import migrate
 from bot.storage.retention import Retention
 from bot.storage.servers import ServerStore
 from bot.storage.tallies import Tallies
+from bot.storage.usage import UsageStore
 from bot.storage.vault import Vault, open_vault
 from bot.ui.client import Hushword, invite_link
 from bot.vocab import english
@@ -68,6 +71,7 @@ class App:
     client: Client
     tallies: Tallies
     vault: Vault
+    meter: Meter = None  # type: ignore[assignment]  # The first release's constructor lacks it.
 
     def make_bot(self) -> Hushword:
         return Hushword(self.settings, self.services)
@@ -100,11 +104,15 @@ async def open_app(settings: Settings, cache: VocabularyCache | None = None) -> 
         app = _wire(settings, database, http, vocabularies, vault)
         await asyncio.to_thread(app.catalogue.read_saved)
         await asyncio.to_thread(english.ranks)
-        stack.push_async_callback(_attempt, app.tallies.flush)
+        await app.meter.load()
+        for flush in (app.tallies.flush, app.meter.flush):
+            stack.push_async_callback(_attempt, flush)
         await stack.enter_async_context(
             _in_background(
                 listen(url, app.store),
                 _every(_FLUSH_SECONDS, app.tallies.flush),
+                _every(_FLUSH_SECONDS, app.meter.flush),
+                _every(_SWEEP_SECONDS, app.meter.expire),
                 _every(_VOCABULARY_SECONDS, app.planner.fetch_missing),
             )
         )
@@ -119,26 +127,32 @@ def _wire(
     vault: Vault,
 ) -> App:
     store, tallies = ServerStore(database), Tallies(database)
+    meter = Meter(UsageStore(database), settings.operator_daily_tokens)
     client = Client(http, settings.provider_timeout, settings.reply_timeout)
     catalogue = Catalogue(client, settings.data_dir)
     planner, router, endpoints = Planner(store, vocabularies), Router(catalogue), Endpoints(settings, vault)
     editor = Editor(store, planner, Overviews(planner, router, vocabularies))
     lists = Lists(editor, tallies, settings.default_match)
     models = Models(planner, endpoints, catalogue, client, vocabularies.families)
-    probing = Probing(editor, router, endpoints, client)
+    probing = Probing(editor, router, endpoints, client, meter)
     services = Services(
-        chat=Chat(planner, router, endpoints, Engine(client, settings.retry_budget), vocabularies, tallies),
+        chat=Chat(
+            planner, router, endpoints, Engine(client, settings.retry_budget), vocabularies, tallies, meter
+        ),
         lists=lists,
         files=Files(editor, lists, settings.default_match),
-        switching=Switching(editor, planner, router, models, probing, endpoints, client, vault),
+        switching=Switching(editor, planner, router, models, probing, endpoints, client, vault, meter),
         models=models,
         probing=probing,
-        preferences=Preferences(editor, router, tallies),
+        preferences=Preferences(editor, router, tallies, meter),
         diagnostics=Diagnostics(editor, router, tallies),
-        previews=Previews(editor, router, endpoints, client),
+        previews=Previews(editor, router, endpoints, client, meter),
         retention=Retention(database, settings.shard_count, settings.shard_ids),
+        usage=UsageReports(store, meter),
     )
-    return App(settings, services, database, store, planner, vocabularies, catalogue, client, tallies, vault)
+    return App(
+        settings, services, database, store, planner, vocabularies, catalogue, client, tallies, vault, meter
+    )
 
 
 async def _attempt(job: Callable[[], Awaitable[None]]) -> None:
@@ -190,7 +204,9 @@ async def run(settings: Settings) -> None:
         gc.freeze()  # What is loaded by now stays, and need not be walked in every collection.
         async with (
             _in_background(_every(FRESH_SECONDS, app.refresh_catalogues), _every(_SWEEP_SECONDS, bot.sweep)),
-            serve_health(settings, app.database, app.tallies, bot.is_ready, lambda: bot.responder.in_flight),
+            serve_health(
+                settings, app.database, app.tallies, bot.is_ready, lambda: bot.responder.in_flight, app.meter
+            ),
         ):
             session = asyncio.create_task(_connect(bot, settings.discord_token.get_secret_value().strip()))
             stopping = asyncio.create_task(stop.wait())

@@ -43,7 +43,11 @@ def parser() -> argparse.ArgumentParser:
     inspect.add_argument("--list", help="as upload's option")
     inspect.add_argument("--numbers", choices=["bias", "multipliers", "counts"], help="as upload's option")
 
-    add("doctor", help="check the settings, database, vocabularies and providers")
+    add("doctor", help="check the settings, database, vocabularies and providers").add_argument(
+        "--live",
+        action="store_true",
+        help="spend a few hundred tokens on each provider that has a key, to see what works",
+    )
     add("backup", help="write the whole database to a file").add_argument(
         "file", type=Path, help="a new file"
     )
@@ -84,7 +88,7 @@ async def _dispatch(arguments: argparse.Namespace) -> int:
         case "doctor":
             from bot.host import doctor
 
-            return await doctor.run(settings)
+            return await doctor.run(settings, is_live=arguments.live)
         case "backup":
             from bot.host import upkeep
 

@@ -22,8 +22,20 @@ class Cause(Enum):
     CUT = auto()
     GARBLED = auto()
     IN_STREAM = auto()
+    ACCOUNT = auto()
+    QUOTA = auto()
+    KEY_LIMIT = auto()
+    LIMIT_TOO_HIGH = auto()
+    FORBIDDEN = auto()
+    PLAN = auto()
+    REGION = auto()
+    DATA_POLICY = auto()
+    RETIRED = auto()
+    NO_SYSTEM_ROLE = auto()
+    MUST_THINK = auto()
     # A reply's.
     EMPTY_REPLY = auto()
+    THOUGHT_TOO_LONG = auto()
     NOTHING_LEFT = auto()
     WRONG_FORMAT = auto()
     BAN_IN_FORMAT = auto()
@@ -37,6 +49,7 @@ class Cause(Enum):
 
 
 _LATER = "Try again in {wait}."
+_OTHER_MODEL = "An admin can choose another with `/model text`{such_as}."
 _OTHER_CHOICES = "An admin can set others with `/config output set`, such as `yes, no`."
 # What happened, and what to do about it in Discord.
 _WORDING = {
@@ -49,7 +62,7 @@ _WORDING = {
         "Top it up, or switch the provider.",
     ),
     Cause.RATE: ("{label} is rate limiting the bot.", _LATER),
-    Cause.MODEL: ("{label} does not serve this model.", "An admin can choose another with `/model text`."),
+    Cause.MODEL: ("{label} does not serve this model.", _OTHER_MODEL),
     Cause.NO_UPSTREAM: (
         "{label} has no host for this model that takes these settings.",
         "See `/config status`.",
@@ -58,7 +71,7 @@ _WORDING = {
         "{label} says that the conversation is too long for this model.",
         "Start a new one with a mention.",
     ),
-    Cause.FILTERED: ("{label} blocked this conversation with its content filter.", "Try other words."),
+    Cause.FILTERED: ("{label} stopped this with its content filter.", "Try other words."),
     Cause.REQUEST: ("{label} rejected the request.", "An admin can see why in `/config status`."),
     Cause.DOWN: ("{label} has a fault on its side.", _LATER),
     Cause.UNREACHABLE: ("{label} could not be reached.", _LATER),
@@ -68,6 +81,42 @@ _WORDING = {
     Cause.IN_STREAM: (
         "{label} reported an error inside the stream.",
         "Try again; an admin can see it in `/config status`.",
+    ),
+    Cause.ACCOUNT: (
+        "{label} has locked or restricted this account.",
+        "Its owner can see why on the provider's site.",
+    ),
+    Cause.QUOTA: (
+        "{label} says that the account's quota for this period is used up.",
+        "Wait until it resets, or an admin can choose another model or provider.",
+    ),
+    Cause.KEY_LIMIT: (
+        "{label} says that this key has reached its own spending limit.",
+        "The key is good: its owner can raise the limit on the provider's site.",
+    ),
+    Cause.LIMIT_TOO_HIGH: (
+        "{label} says that the balance does not cover a reply of the longest allowed length.",
+        "An admin can lower `max-tokens` with `/config sampling set`, or top the balance up.",
+    ),
+    Cause.FORBIDDEN: (
+        "{label} does not allow this request for that account, though the key is good.",
+        "An admin can see why in `/config status`.",
+    ),
+    Cause.PLAN: ("{label} says that the account's plan does not include this model.", _OTHER_MODEL),
+    Cause.REGION: ("{label} does not offer this model in the bot's region.", _OTHER_MODEL),
+    Cause.DATA_POLICY: (
+        "The privacy settings of the {label} account rule this model out.",
+        "Its owner can change them, or an admin can choose another model with `/model text`.",
+    ),
+    Cause.RETIRED: ("{label} has retired this model.", _OTHER_MODEL),
+    Cause.NO_SYSTEM_ROLE: ("{label} takes no system prompt for this model.", _OTHER_MODEL),
+    Cause.MUST_THINK: (
+        "{label} says that this model cannot stop thinking.",
+        "An admin can set `thinking:low` with `/config sampling set`.",
+    ),
+    Cause.THOUGHT_TOO_LONG: (
+        "The model spent its whole length limit on thinking, and wrote no reply.",
+        "An admin can raise `max-tokens` or lower `thinking` with `/config sampling set`.",
     ),
     Cause.EMPTY_REPLY: ("The model sent an empty reply.", "Try again."),
     Cause.NOTHING_LEFT: (
@@ -101,5 +150,9 @@ class Failure(UserError):
         self.cause = cause
         self.fields = fields
         wait = f"{seconds:.0f} s" if (seconds := fields.get("retry_after")) else "a moment"
-        self.problem, self.advice = (text.format(wait=wait, **fields) for text in _WORDING[cause])
+        others = " or ".join(f"`{model}`" for model in fields.get("other_models", ()))
+        such_as = f", such as {others}" if others else ""
+        self.problem, self.advice = (
+            text.format(wait=wait, such_as=such_as, **fields) for text in _WORDING[cause]
+        )
         super().__init__(f"{self.problem} {self.advice}")

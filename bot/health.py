@@ -10,6 +10,7 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metri
 from prometheus_client.registry import Collector
 
 from bot.errors import UserError
+from bot.generation.meter import Meter
 from bot.settings import Settings
 from bot.storage.database import Database, DatabaseError
 from bot.storage.tallies import Tallies
@@ -21,6 +22,15 @@ _COUNTERS = {
     "retries": "Further requests, side requests included, after a hit or an invalid format",
     "dropped": "Sentences dropped as the last resort",
 }
+_USAGE = {
+    "requests": ("requests", "Requests to models, repairs, probes and previews included"),
+    "prompt": ("prompt_tokens", "Tokens sent"),
+    "completion": ("completion_tokens", "Tokens received, reasoning included"),
+    "cached": ("cached_tokens", "Tokens sent that the provider had cached"),
+    "repair": ("repair_tokens", "Tokens that repairs took"),
+    "estimated": ("estimated_tokens", "Tokens that were counted by estimate"),
+    "dollars": ("cost_dollars", "Money spent, where a price is known"),
+}
 
 
 class _Replies(Collector):
@@ -31,6 +41,15 @@ class _Replies(Collector):
         for name, meaning in _COUNTERS.items():
             yield CounterMetricFamily(f"hushword_{name}", meaning, self._tallies.since_start[name])
         yield GaugeMetricFamily("hushword_replies_in_flight", "Replies being written", self._in_flight())
+
+
+class _Usage(Collector):
+    def __init__(self, meter: Meter) -> None:
+        self._meter = meter
+
+    def collect(self) -> Iterator[Metric]:
+        for field, (name, meaning) in _USAGE.items():
+            yield CounterMetricFamily(f"hushword_{name}", meaning, getattr(self._meter.since_start, field))
 
 
 async def _answers(database: Database) -> bool:
@@ -49,12 +68,15 @@ async def serve_health(
     tallies: Tallies,
     is_connected: Callable[[], bool],
     in_flight: Callable[[], int],
+    meter: Meter | None = None,
 ) -> AsyncIterator[None]:
     if settings.health_port is None:
         yield
         return
     registry = CollectorRegistry()
     registry.register(_Replies(tallies, in_flight))
+    if meter:
+        registry.register(_Usage(meter))
     ProcessCollector(registry=registry)
 
     async def health(_: web.Request) -> web.Response:

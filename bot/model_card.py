@@ -13,3 +13,6 @@ class ModelCard(Struct, frozen=True, omit_defaults=True):
     must_think: bool = False
     owner: str | None = None  # A self-hosted server gives its own name here.
     vocabulary_size: int | None = None
+    efforts: tuple[str, ...] = ()  # Of thinking, where the provider names them.
+    longest_reply: int | None = None  # In tokens.
+    expires: str | None = None  # The day, as in 2027-01-14.

@@ -53,6 +53,9 @@ class Settings(BaseSettings):
         "A server may also use a provider that the bot's owner switched it to.",
         [],
     )
+    operator_daily_tokens: int | None = _about(
+        "How many tokens a day each server may spend on the operator's keys. Unset: no cap.", ge=1
+    )
     default_match: Literal["word", "tokens"] = _about("`word`, or `tokens` for the classic rule.", "word")
     retry_budget: int = _about(
         "How many tries that cost a request one sentence gets. A reply makes up to 8 times as many. "

@@ -53,8 +53,8 @@ def commands_page():
 
 ## In Discord
 
-`/chat` and `/help` are for everyone. All others need Manage Server, and only the admin sees their answers.
-Required options are in bold. [Lists](lists.md) explains terms and `match`.
+`/chat`, `/usage` and `/help` are for everyone. All others need Manage Server, and only the admin sees their
+answers. Required options are in bold. [Lists](lists.md) explains terms and `match`.
 
 {_table(["Command", "What it does", "Options"], _slash_rows())}
 

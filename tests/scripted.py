@@ -119,6 +119,7 @@ class Provider:
     url: str = ""
     models: dict = field(default_factory=lambda: json.loads(json.dumps(MODELS)))
     files: dict = field(default_factory=dict)  # The hub's: a path to bytes, or to a handler.
+    pages: dict = field(default_factory=dict)  # A provider's other paths, with the JSON that they give.
     downloads: list = field(default_factory=list)
     requests: list = field(default_factory=list)  # Chat requests only.
     script: deque = field(default_factory=deque)
@@ -166,10 +167,14 @@ class Provider:
         if key == BAD_KEY and (path != "models" or provider not in ("openrouter", "nvidia", "novelai")):
             return await fails(401, f"Incorrect API key provided: {key}")(request)
         if request.method == "GET":
+            if path in self.pages:
+                return web.json_response(self.pages[path])
             models = self.models.get(provider)
             if path == "models" and models is None:
                 raise web.HTTPNotFound
             return web.json_response({"data": models if path == "models" else {}})
+        if not path.endswith("chat/completions"):
+            raise web.HTTPNotFound
         self.requests.append(Request(provider, path, key, await request.read(), time.perf_counter()))
         self.streams += 1
         try:

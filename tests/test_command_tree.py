@@ -31,7 +31,7 @@ def _length(node):
 async def test_the_tree_keeps_discords_limits(world):
     tree = world.bot.tree
     slash = [command.to_dict(tree) for command in tree.get_commands(type=discord.AppCommandType.chat_input)]
-    assert {command["name"] for command in slash} == {"config", "model", "chat", "help"}
+    assert {command["name"] for command in slash} == {"config", "model", "chat", "help", "usage"}
     assert 4000 < max(map(_length, slash)) <= 8000
     assert {c.name for c in tree.get_commands() if c.default_permissions is None} == FOR_EVERYONE.keys()
 

@@ -21,21 +21,37 @@ SCHEMA = {"type": "object", "properties": {"mood": {"type": "string"}}, "require
 
 def optional(body):
     return {
-        name: value for name, value in body.items() if name not in ("model", "messages", "stream", "provider")
+        name: value
+        for name, value in body.items()
+        if name
+        not in (
+            "model",
+            "messages",
+            "stream",
+            "provider",
+            "session_id",
+            "stream_options",
+            "chat_template_kwargs",
+            "reasoning_effort",
+        )
     }
 
 
-async def test_nothing_is_sent_by_default_and_an_unlisted_field_never(world):
+async def test_only_a_length_limit_is_sent_by_default_and_an_unlisted_field_never(world):
     await world.use()
     await world.ask()
-    assert optional(world.provider.last) == {}
+    assert optional(world.provider.last) == {"max_tokens": 2048}
     await world.run("config sampling set", temperature=0.5, top_k=40, stop='END, "a,b", \\n\\n')
     await world.ask()
-    assert optional(world.provider.last) == {"temperature": 0.5, "stop": ["END", "a,b", "\n\n"]}
+    assert optional(world.provider.last) == {
+        "max_tokens": 2048,
+        "temperature": 0.5,
+        "stop": ["END", "a,b", "\n\n"],
+    }
     assert "`top-k` 40 · **inactive**" in (await world.run("config status")).text
     await world.run("config sampling reset", sampler="stop")
     assert "stop" not in (await world.run("config sampling show")).text
-    assert "nothing is sent" in (await world.run("config sampling reset")).text
+    assert "nothing is set" in (await world.run("config sampling reset")).text
 
 
 @pytest.mark.parametrize(
@@ -69,7 +85,7 @@ async def test_a_field_that_an_error_names_is_left_out_from_then_on(world):
     await world.run("config sampling set", presence_penalty=1.0, top_p=0.5)
     world.provider.will(fails(400, "Unsupported parameter: presence_penalty"))
     assert await world.reply() == "Very well."
-    assert optional(world.provider.last) == {"top_p": 0.5}
+    assert optional(world.provider.last) == {"max_tokens": 2048, "top_p": 0.5}
     assert "`presence-penalty` 1 · **inactive**" in (await world.run("config status")).text
 
 

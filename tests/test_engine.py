@@ -106,7 +106,7 @@ async def test_a_failure_is_a_cause_with_fields_and_a_user_error(provider):
     failure = (await reply(provider, [])).failure
     assert (failure.cause, failure.fields) == (
         Cause.RATE,
-        {"label": "DeepSeek", "retry_after": 60, "status": 429},
+        {"label": "DeepSeek", "retry_after": 60, "status": 429, "other_models": ()},
     )
     assert isinstance(failure, UserError)
 

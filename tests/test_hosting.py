@@ -2,6 +2,8 @@
 
 import asyncio
 import json
+import re
+import shutil
 from datetime import timedelta
 
 import asyncpg
@@ -12,7 +14,7 @@ from bot.admin.switching import Request
 from bot.errors import UserError
 from bot.storage import backup
 from bot.storage.retention import Retention
-from tests.scripted import BAD_KEY
+from tests.scripted import BAD_KEY, event, says
 from tests.vocabularies import ROOT
 from tests.world import GUILD, HOST_KEY, all_rows, answer, set_up
 
@@ -85,6 +87,9 @@ async def test_a_backup_moves_everything_to_the_embedded_database_and_back(
     await app.services.probing.probe(GUILD)
     await answer(app)
     await app.tallies.flush()
+    await app.meter.flush()
+    async with app.database.writing() as connection:
+        await connection.execute("INSERT INTO operator_key_usage VALUES ($1, now() + '1 day', 5)", GUILD)
     before, outside = await all_rows(database_url), await new_database()
     assert all(before.values())
     for arguments, url in (
@@ -180,3 +185,44 @@ async def test_the_first_format_opens_whole(start_app, provider, database_url):
         await answer(app)
         assert provider.requests[-1].key == f"sk-{GUILD}-0123456789"
         assert (provider.last["temperature"], provider.last["logit_bias"]["112203"]) == (0.7, -100)
+
+
+async def test_the_live_doctor_says_what_works_on_real_llama_cpp(hushword, real_model, scratch):
+    settings = {"discord_token": "a.b.c", "custom_base_url": real_model[0], "tokenizer_asset_dir": scratch}
+    status, output = await hushword("doctor", "--live", **settings)
+    found = [line.rpartition(": ")[2] for line in output.splitlines() if line.startswith("ok    llama.cpp, ")]
+    assert (status, found) == (
+        0,
+        [
+            "the answer streams.",
+            "usage is reported.",
+            "thinking is off.",
+            "prefill works.",
+            "the bias is honoured.",
+        ],
+    )
+    assert 100 < int(re.search(r"took (\d+) tokens", output)[1]) < 500
+
+
+async def test_the_live_doctor_says_what_does_not_work(hushword, provider, scratch):
+    provider.default = says(event(reasoning="Hm."), "One, two.")
+    _, output = await hushword("doctor", "--live", deepseek_api_key=HOST_KEY, tokenizer_asset_dir=scratch)
+    for finding in ("no usage is reported", "it thinks", "prefill does not work", "the bias is ignored"):
+        assert f"note  DeepSeek, deepseek-flash: {finding}" in output
+
+
+async def test_a_changed_tokenizer_file_gives_new_ids(
+    start_app, vocabulary_cache, real_model, provider, tmp_path
+):
+    file = tmp_path / "tokenizer.json"
+    settings = {"custom_tokenizer": str(file), "trusted_guild_ids": "*", "tokenizer_asset_dir": tmp_path}
+    shutil.copyfile(real_model[1], file)
+    async with start_app(**settings) as app:
+        await app.services.switching.switch(Request(GUILD, "custom", send_bias=True))
+        await app.services.lists.add(GUILD, "sorry", -100)
+        shutil.copyfile(vocabulary_cache.path(app.vocabularies.families.all["deepseek_v3_r1"]), file)
+        await answer(app)
+    vocabulary = vocabulary_cache.load(app.vocabularies.families.all["deepseek_v3_r1"]).lexicon.vocabulary
+    assert {vocabulary.piece(int(token)).strip().lower() for token in provider.last["logit_bias"]} == {
+        "sorry"
+    }

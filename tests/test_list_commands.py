@@ -218,7 +218,9 @@ async def test_delete_data_leaves_no_row_in_any_table(world):
     await world.run("config provider probe")
     await world.ask()
     await world.app.tallies.flush()
-    assert all((await all_rows(world.app.database.url)).values())
+    await world.app.meter.flush()
+    rows = await all_rows(world.app.database.url)
+    assert [table for table in rows if not rows[table]] == ["operator_key_usage"]  # It has no member's id.
     await world.click(await world.run("config delete-data"), "Delete everything")
     assert not any((await all_rows(world.app.database.url)).values())
     assert "No provider" in await world.reply()

@@ -150,7 +150,9 @@ async def test_health_and_metrics(host, gateway):
 
         await until(is_healthy)
         async with http.get("/metrics") as response:
-            assert "hushword_replies_total 1.0" in await response.text()
+            metrics = await response.text()
+        assert "hushword_replies_total 1.0" in metrics
+        assert "hushword_completion_tokens_total 2.0" in metrics
 
 
 async def test_a_removal_is_noticed_also_when_it_came_while_the_bot_was_off(host, gateway, app):

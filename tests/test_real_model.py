@@ -120,3 +120,24 @@ async def test_the_preview_predicts_the_servers_own_probabilities(real_app, real
     top = preview.candidates[:10]
     assert [c.after for c in top] == pytest.approx([shares.get(c.token_id, 0) for c in top], abs=0.02)
     assert top[1].after - top[1].before > 0.1
+
+
+async def test_a_gguf_needs_no_set_up_and_gets_the_ids_of_its_own_file(start_app, real, tmp_path):
+    terms = "sorry, tapestry, ministrations, café, —, Elara, deep breath"
+    sent = []
+    for guild_id, tokenizer in enumerate((real["custom_tokenizer"], None), 1):
+        async with start_app(
+            **real | {"custom_tokenizer": tokenizer, "tokenizer_asset_dir": tmp_path}
+        ) as app:
+            switched = await app.services.switching.switch(Request(guild_id, "custom"))
+            assert (switched.probe.verdict, switched.overview.route.card.context) == ("honoured", 4096)
+            sent.append((await app.services.lists.add(guild_id, terms, -100)).overview.sent)
+    assert sent[1] == sent[0]
+    assert len(sent[1]) > 5
+
+
+async def test_the_engines_own_token_counts_are_used(real_app):
+    await real_app.services.preferences.set_sampling(GUILD, {"max_tokens": 12, "ignore_eos": True})
+    await answer(real_app)
+    month = (await real_app.services.usage.report(GUILD, 1)).month
+    assert (month.completion, month.estimated) == (12, 0)

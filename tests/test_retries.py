@@ -98,7 +98,7 @@ async def test_without_prefill_the_model_is_asked_to_go_on(app, provider):
 
 
 async def test_a_refused_prefill_is_not_the_end(app, provider):
-    await set_up(app, model="anthropic/claude-x", terms="sorry")
+    await set_up(app, model=PREFILLS, terms="sorry")
     provider.will("Fine. I am sorry.", fails(400, "must end with a user message"), "I am sad.")
     assert (await answer(app)).text == "Fine. I am sad."
     assert provider.last["messages"][-1]["role"] == "user"
@@ -175,7 +175,7 @@ async def test_a_stream_that_never_ends_is_cut(app, provider):
 
 
 async def test_a_ban_on_the_border_between_two_messages_never_shows(world):
-    await world.use(PREFILLS)
+    await set_up(world.app, model=PREFILLS)
     await world.bias("add", terms="deep breath, hi")
     world.provider.will("word " * 398 + "deep breath.", " " + "x" * 1996 + "hi")
     messages = await world.ask()

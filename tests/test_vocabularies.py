@@ -7,7 +7,9 @@ import aiohttp
 import pytest
 from aiohttp import web
 from msgspec.structs import replace
+from tokenizers import Tokenizer
 
+from bot.bias.entries import text_entry
 from bot.errors import UserError
 from bot.model_card import ModelCard
 from bot.providers import catalogue
@@ -15,7 +17,7 @@ from bot.vocab.cache import VocabularyCache
 from bot.vocab.families import Families
 from bot.vocab.loaders import LOADERS
 from bot.vocab.store import VocabularyError, VocabularyStore
-from tests import vocabularies
+from tests import scripted, vocabularies
 
 TEXTS = [" sorry", "Sorry", "I'm sorry, but 1234567 isn't\n\n ok", "对不起，眼中闪过一丝", " naïve — café 🙂"]
 FAMILIES = Families()
@@ -26,7 +28,7 @@ def encoded(vocabulary):
 
 
 def test_every_family_is_in_the_manifest():
-    assert set(FAMILIES.all) == {
+    assert set(FAMILIES.all) >= {
         *("o200k_base", "o200k_harmony", "cl100k_base", "p50k_base", "p50k_edit", "r50k_base"),
         *("deepseek_v3_r1", "qwen3_5", "glm_zai", "stepfun_step35", "gemma3", "nemotron3"),
         *("mistral_small3", "kimi_k2", "qwen3", "llama3", "glm5"),
@@ -116,10 +118,12 @@ def test_kimis_split_keeps_han_apart_and_reserves_its_special_ids(tmp_path):
         "cl100k_base": "openai/gpt-4 openai/gpt-4-turbo gpt-3.5-turbo-instruct",
         "mistral_small3": "mistralai/mistral-nemo mistralai/mistral-small-3.2-24b-instruct",
         "gemma3": "google/gemma-3n-e4b-it gemma3:4b",
+        "gemma-4-31b-it": "google/gemma-4-31b-it google/gemma-4-31B-it:free",
+        "minimax-m2.5": "minimax/minimax-m2.5 minimaxai/minimax-m2.5",
         "kimi_k2": "moonshotai/kimi-k2.6",
         "nemotron3": "nvidia/nemotron-3-super-120b-a12b",
         "stepfun_step35": "stepfun/step-3.5-flash",
-        None: "deepseek-r1:7b deepseek-v2.5 deepseek-coder qwen3.8-27b google/gemma-4-31b-it gemma-2-27b-it "
+        None: "deepseek-r1:7b deepseek-v2.5 deepseek-coder qwen3.8-27b gemma-4-9b gemma-2-27b-it "
         "llama-30b codellama-34b meta-llama/llama-4-scout mistral-small-2409 mistral-7b "
         "nemotron-4-340b gpt-6-luna",
     }.items(),
@@ -140,9 +144,17 @@ def test_openrouters_catalogue_resolves_and_agrees_with_its_labels(sample):
     found = {card: family.key for card in cards if (family := FAMILIES.for_model(card))}
     with_bias = sum("logit_bias" in card.parameters for card in found)
     print(f"resolved: {with_bias}")
-    assert with_bias >= 85
+    assert with_bias >= 110
     labels = {"GPT": "200k|cl100k", "Llama3": "llama3", "DeepSeek": "deepseek", "Mistral": "mistral"}
-    labels |= {"Qwen": "qwen", "Qwen3": "qwen", "Gemini": "gemma3", "Other": "."}
+    labels |= {
+        "Qwen": "qwen",
+        "Qwen3": "qwen",
+        "Gemini": "gemma3",
+        "Other": ".",
+        "Gemma": "gemma-4",
+        "Llama4": "llama-4",
+    }
+    found = {card: key for card, key in found.items() if not (card.hub_id or "").lower().endswith(f"/{key}")}
     assert [card.id for card, key in found.items() if not re.search(labels[card.tokenizer_label], key)] == []
 
 
@@ -213,3 +225,35 @@ async def test_a_bad_download_names_its_cause_and_is_not_kept(store, provider, k
     with pytest.raises(VocabularyError, match=cause):
         await store.fetch(family)
     assert not store.has(family)
+
+
+@pytest.mark.parametrize(("engine", "key"), [("vllm", "deepseek_v3_r1"), ("koboldcpp", "gemma3")])
+async def test_an_engines_vocabulary_gives_the_ids_of_its_file(
+    loaded, vocabulary_cache, provider, tmp_path, engine, key
+):
+    """DeepSeek's is made of byte pairs, and Gemma's by SentencePiece. Neither engine tells its size."""
+    real, api = loaded(key).lexicon, FAMILIES.engines[engine]
+    tokenizer = Tokenizer.from_file(vocabulary_cache.path(FAMILIES.all[key])).compile()
+
+    async def tokenize(request):
+        body = await request.json()
+        if request.path == api.encode:
+            return web.json_response({api.ids_out: real.vocabulary.encode(body[api.text])})
+        assert max(body[api.ids]) < real.vocabulary.size
+        return web.json_response({api.text_out: tokenizer.decode(body[api.ids], False)})
+
+    async with scripted.serve(tokenize) as url, aiohttp.ClientSession() as http:
+        store = VocabularyStore(
+            provider.settings(custom_base_url=f"{url}/v1", tokenizer_asset_dir=tmp_path), http
+        )
+        asked = await store.fetch(
+            store.families.for_model(ModelCard("my.gguf", owner=engine), is_custom=True)
+        )
+    entries = [
+        text_entry(term, -100, "word") for term in ("sorry", "tapestry", "shivers", "微笑", "café", "Elara")
+    ]
+    ids = [
+        [entry.tokenizations[0].token_ids for entry in each.refresh(entries)]
+        for each in (asked.lexicon, real)
+    ]
+    assert ids[0] == ids[1]

@@ -14,7 +14,7 @@ from bot.errors import UserError
 from bot.generation.admission import Asker
 from bot.generation.conversation import Turn
 from bot.generation.reply import Reply
-from tests.scripted import Provider
+from tests.scripted import PREFILLS, Provider
 
 GUILD = 4242
 HOST_KEY = "sk-host-0123456789abcdef"
@@ -155,6 +155,9 @@ async def set_up(app, guild_id=GUILD, provider="openrouter", model="openai/gpt-4
     await app.services.switching.switch(Request(guild_id, provider, key=f"sk-{guild_id}-0123456789"))
     if model:
         await app.services.switching.set_model(guild_id, model)
+    if model == PREFILLS:  # As a probe would have found.
+        async with app.store.edit(guild_id) as edit:
+            await edit.set_probe(edit.server.config.setup.prefill_probe_key, "honoured")
     if terms:
         await app.services.lists.add(guild_id, terms, -100)
 

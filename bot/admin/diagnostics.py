@@ -4,7 +4,7 @@ import asyncio
 import heapq
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 
 import msgspec
@@ -18,10 +18,10 @@ from bot.bias.scanner import all_hits
 from bot.bias.substitution import replace_all
 from bot.engine.request import Attempt
 from bot.errors import UserError
-from bot.generation.chat import request_for
 from bot.generation.constraints import compile_output
 from bot.generation.conversation import Turn
 from bot.generation.counts import cost_name
+from bot.generation.requests import request_for
 from bot.generation.route import LastReply, Router
 from bot.providers.profiles import Form
 from bot.storage.tallies import Tallies
@@ -97,9 +97,9 @@ class Diagnostics:
         except UserError as error:
             return Enforcement(problem=str(error))
 
-    async def request(self, guild_id: int) -> RequestBody:
+    async def request(self, guild_id: int, channel_id: int = 0) -> RequestBody:
         overview = await self._editor.look(guild_id)
-        route = self._router.require(overview.plan)
+        route = replace(self._router.require(overview.plan), channel_id=channel_id)
         body = Attempt(await request_for(route, [_SAMPLE_TURN])).body(route.plan.rules, route.target)
         ids = self._router.last_replies.get(guild_id, LastReply()).temporary_ids
         vocabulary = overview.vocabulary.lexicon.vocabulary if overview.vocabulary else None

@@ -27,7 +27,9 @@ class Editor:
 
     async def prepare(self, guild_id: int, setup: Setup | None = None) -> None:
         """Before a change that tokenizes: get the vocabulary, so that no download runs under the lock."""
-        await self._planner.prepare(setup or (await self.store.get(guild_id)).config.setup)
+        await self._planner.prepare(
+            setup or (await self.store.get(guild_id)).config.setup, anew=setup is not None
+        )
 
     def edit(self, guild_id: int, revision: int | None = None) -> AbstractAsyncContextManager[Edit]:
         return self.store.edit(guild_id, revision)

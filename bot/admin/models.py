@@ -6,10 +6,12 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from bot.errors import UserError
+from bot.failures import Cause, Failure
 from bot.generation.endpoints import Endpoints
 from bot.generation.plans import Planner
 from bot.model_card import ModelCard
 from bot.providers import catalogue, checks
+from bot.providers.choosing import preferred
 from bot.providers.client import Client, Endpoint
 from bot.providers.failures import ProviderError
 from bot.providers.profiles import Profile
@@ -66,39 +68,50 @@ class Models:
         family = self.families.for_model(card, is_custom=profile.key == "custom")
         return family.key if family else None
 
-    async def named(self, endpoint: Endpoint, name: str) -> ModelCard:
-        profile = endpoint.profile
+    async def named(self, endpoint: Endpoint, name: str, client: Client | None = None) -> ModelCard:
+        profile, client = endpoint.profile, client or self._client
         try:
             models = await self._catalogue.models(endpoint, _RECHECK_SECONDS)
         except ProviderError:
             if profile.public_catalogue:
                 raise
-            await checks.check_model(self._client, endpoint, name)  # Not every provider has a list.
+            await checks.check_model(client, endpoint, name)  # Not every provider has a list.
             return ModelCard(name)
         spelt = {model.lower(): model for model in models}
         if card := catalogue.find(models, profile, name if name in models else spelt.get(name.lower(), name)):
             return card
+        if profile.list_lags:
+            await checks.check_model(client, endpoint, name)
+            return ModelCard(name)
         close = [m for m in models if name.lower() in m.lower()][:3] or difflib.get_close_matches(
             name, models
         )
         hint = f"Did you mean {' or '.join(f'`{model}`' for model in close)}? " if close else ""
         raise UserError(f"{profile.label} has no such model. {hint}Choose one from the list as you type.")
 
-    async def for_switch(self, endpoint: Endpoint, saved: ModelCard | None) -> ModelCard:
+    async def for_switch(
+        self, endpoint: Endpoint, saved: ModelCard | None, client: Client | None = None
+    ) -> ModelCard:
         """The saved model with its card brought up to date; on a first switch, the default."""
-        profile = endpoint.profile
-        wanted = saved.id if saved else profile.default_model
+        max_age = 0 if endpoint.profile.key == "custom" else _RECHECK_SECONDS
+        if saved is None:
+            return await self._catalogue.default_model(endpoint, client or self._client, max_age)
         try:
-            models = await self._catalogue.models(
-                endpoint, 0 if profile.key == "custom" else _RECHECK_SECONDS
+            return (
+                catalogue.find(await self._catalogue.models(endpoint, max_age), endpoint.profile, saved.id)
+                or saved
             )
         except ProviderError:
-            if wanted is None:
-                raise
-            return saved or ModelCard(wanted)
-        if card := catalogue.find(models, profile, wanted or "") or saved:
-            return card
-        return min(
-            models.values(),
-            key=lambda card: (takes_bias(profile, card) is False, self._family_key(profile, card) is None),
-        )
+            return saved
+
+    def unlisted(self, profile: Profile, model: str) -> list[str]:
+        """A warning, if the provider's list lacks the model."""
+        models = self._catalogue.known(profile.key)
+        if not models or catalogue.find(models, profile, model):
+            return []
+        if profile.list_lags:
+            return [
+                f"{profile.label} does not list this model, though it may serve it: its list is often behind."
+            ]
+        others = [card.id for card in preferred(models, profile)[:3]]
+        return [str(Failure(Cause.RETIRED, label=profile.label, other_models=others))]

@@ -11,6 +11,7 @@ from bot.admin.overview import Overview
 from bot.bias import sampling, terms
 from bot.errors import UserError
 from bot.generation.constraints import compile_output
+from bot.generation.meter import Meter
 from bot.generation.route import Router
 from bot.storage.records import Access, Config, Output
 from bot.storage.tallies import Tallies
@@ -19,10 +20,11 @@ MAX_ALLOWED = 25  # Channels, and roles.
 
 
 class Preferences:
-    def __init__(self, editor: Editor, router: Router, tallies: Tallies) -> None:
+    def __init__(self, editor: Editor, router: Router, tallies: Tallies, meter: Meter) -> None:
         self._editor = editor
         self._router = router
         self._tallies = tallies
+        self._meter = meter
 
     async def _change(
         self, guild_id: int, label: str, change: Callable[[Config], Config], revision: int | None = None
@@ -80,11 +82,19 @@ class Preferences:
         label = "pause" if paused else "resume"
         return await self._change(guild_id, label, lambda config: replace(config, paused=paused))
 
-    async def set_limits(self, guild_id: int, cooldown: int | None, max_replies: int | None) -> Overview:
+    async def set_limits(
+        self,
+        guild_id: int,
+        cooldown: int | None,
+        max_replies: int | None,
+        daily_tokens: int | None = None,
+        member_daily_tokens: int | None = None,
+    ) -> Overview:
         limits = {"cooldown": cooldown, "max_replies": max_replies}
+        limits |= {"daily_tokens": daily_tokens, "member_daily_tokens": member_daily_tokens}
         given = {name: value for name, value in limits.items() if value is not None}
         if not given:
-            raise UserError("Give `cooldown`, `max-replies` or both.")
+            raise UserError("Give at least one option, such as `cooldown` or `daily-tokens`.")
         return await self._change_access(guild_id, lambda access: replace(access, **given))
 
     async def allow(
@@ -128,6 +138,7 @@ class Preferences:
         async with self._editor.edit(guild_id, revision) as edit:
             await edit.delete_everything()
         self._tallies.discard(guild_id)
+        await self._meter.discard(guild_id)
         self._router.last_replies.pop(guild_id, None)
 
 

@@ -13,6 +13,7 @@ from bot.bias.lexicon import Vocabulary
 from bot.errors import UserError
 from bot.generation.conversation import Turn, as_messages
 from bot.generation.endpoints import Endpoints
+from bot.generation.meter import Meter
 from bot.generation.route import Route, Router
 from bot.providers.checks import thinking_off
 from bot.providers.client import Client
@@ -44,11 +45,14 @@ class Preview:
 
 
 class Previews:
-    def __init__(self, editor: Editor, router: Router, endpoints: Endpoints, client: Client) -> None:
+    def __init__(
+        self, editor: Editor, router: Router, endpoints: Endpoints, client: Client, meter: Meter
+    ) -> None:
         self._editor = editor
         self._router = router
         self._endpoints = endpoints
         self._client = client
+        self._meter = meter
 
     async def preview(self, guild_id: int, prompt: str) -> Preview:
         overview = await self._editor.look(guild_id)
@@ -64,11 +68,17 @@ class Previews:
         if not (route.profile.top_logprobs and route.takes("top_logprobs")):
             raise no_logprobs
         endpoint = self._endpoints.of(route)
-        fields = {"max_tokens": 1, **logprob_fields(route.profile), **thinking_off(endpoint, route.card)}
+        self._meter.check(route.plan.guild_id, endpoint.is_operators)
+        client = self._meter.counting(self._client, route.plan.guild_id)
+        fields = {
+            route.sampler_field("max_tokens") or "max_tokens": 1,
+            **logprob_fields(route.profile),
+            **thinking_off(endpoint, route.card),
+        }
         messages = as_messages(route.plan.config.prompt, [Turn("you", prompt)])
         body = chat_body(route.profile, route.card.id, messages, fields, stream=False)
         try:
-            answers = [delta.logprobs async for delta in self._client.chat(endpoint, body) if delta.logprobs]
+            answers = [delta.logprobs async for delta in client.chat(endpoint, body) if delta.logprobs]
             top = top_tokens(answers[0])[0]
         except IndexError:
             raise no_logprobs from None

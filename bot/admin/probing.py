@@ -5,16 +5,12 @@ from dataclasses import dataclass
 
 from bot.admin.editor import Editor
 from bot.admin.overview import Overview
-from bot.bias.lexicon import Vocabulary
 from bot.errors import UserError
 from bot.generation.endpoints import Endpoints
-from bot.generation.route import Router
+from bot.generation.meter import Meter
+from bot.generation.route import Route, Router
 from bot.providers import checks
 from bot.providers.client import Client
-
-# Low enough to exist in every vocabulary, so that a wrong one shows as another word and not as
-# nothing; high enough to differ between vocabularies that begin alike.
-_PROBE_IDS = range(25_000, 32_000)
 
 
 @dataclass(frozen=True)
@@ -23,22 +19,18 @@ class Probe:
     word: str | None  # What the forced token is; None if the vocabulary is unknown.
     said: str
     overview: Overview
-
-
-def _known_token(vocabulary: Vocabulary | None) -> tuple[int, str | None]:
-    for token in _PROBE_IDS if vocabulary else ():
-        piece = vocabulary.piece(token) if vocabulary and token < vocabulary.size else ""
-        if piece[:1] == " " and len(piece) > 6 and piece.isascii() and piece[1:].isalpha():
-            return token, piece
-    return _PROBE_IDS[0], None
+    prefill_works: bool | None = None  # None if it is known without a probe.
 
 
 class Probing:
-    def __init__(self, editor: Editor, router: Router, endpoints: Endpoints, client: Client) -> None:
+    def __init__(
+        self, editor: Editor, router: Router, endpoints: Endpoints, client: Client, meter: Meter
+    ) -> None:
         self._editor = editor
         self._router = router
         self._endpoints = endpoints
         self._client = client
+        self._meter = meter
 
     async def probe(self, guild_id: int, revision: int | None = None) -> Probe:
         await self._editor.prepare(guild_id)
@@ -51,13 +43,24 @@ class Probing:
                 "Bans hold there through the output check."
             )
         vocabulary = overview.vocabulary.lexicon.vocabulary if overview.vocabulary else None
-        token, word = await asyncio.to_thread(_known_token, vocabulary)
+        token, word = await asyncio.to_thread(checks.known_token, vocabulary)
         size = vocabulary.size if vocabulary else None
-        verdict, said = await checks.probe(
-            self._client, self._endpoints.of(route), route.card, token, word, size
+        client, endpoint = self._meter.counting(self._client, guild_id), self._endpoints.of(route)
+        self._meter.check(guild_id, endpoint.is_operators)
+        verdict, said = await checks.probe(client, endpoint, route.card, token, word, size)
+        prefills = (
+            await checks.probe_prefill(client, endpoint, route.card) if _is_prefill_unknown(route) else None
         )
         async with self._editor.edit(guild_id) as edit:
-            await edit.set_probe(overview.server.config.setup.probe_key, verdict)
+            setup = overview.server.config.setup
+            await edit.set_probe(setup.probe_key, verdict)
+            if prefills is not None:
+                await edit.set_probe(setup.prefill_probe_key, "honoured" if prefills else "ignored")
         if verdict == "honoured":
             self._router.forget_refusals(route)
-        return Probe(verdict, word, said, await self._editor.overview(edit.server))
+        return Probe(verdict, word, said, await self._editor.overview(edit.server), prefills)
+
+
+def _is_prefill_unknown(route: Route) -> bool:
+    prefill, model = route.profile.prefill, route.card.id
+    return prefill is not None and not model.startswith((*prefill.known_for, *route.profile.no_prefill_for))

@@ -10,6 +10,7 @@ from bot.admin.preferences import Preferences
 from bot.admin.preview import Previews
 from bot.admin.probing import Probing
 from bot.admin.switching import Switching
+from bot.admin.usage import UsageReports
 from bot.compat import renamed
 from bot.generation.chat import Chat
 from bot.storage.retention import Retention
@@ -28,3 +29,4 @@ class Services:
     diagnostics: Diagnostics
     previews: Previews
     retention: Retention
+    usage: UsageReports = None  # type: ignore[assignment]  # The first release's constructor lacks it.

@@ -14,6 +14,7 @@ from bot.admin.probing import Probe, Probing
 from bot.bias.entries import Entry, merge, missing_from
 from bot.errors import UserError
 from bot.generation.endpoints import Endpoints, KeyNeededError
+from bot.generation.meter import Meter
 from bot.generation.plans import Planner
 from bot.generation.route import Router
 from bot.model_card import ModelCard
@@ -28,7 +29,15 @@ from bot.storage.vault import Vault
 ListMode = Literal["restore", "keep", "merge"]
 AUTOMATIC = "auto"  # As a tokenizer: no override.
 
-_KEY_IS_GOOD = (Cause.BALANCE, Cause.RATE, Cause.MODEL, Cause.REQUEST)
+_KEY_IS_UNTRIED = (
+    Cause.KEY,
+    Cause.DOWN,
+    Cause.UNREACHABLE,
+    Cause.TIMEOUT,
+    Cause.CUT,
+    Cause.GARBLED,
+    Cause.IN_STREAM,
+)
 
 
 @dataclass(frozen=True)
@@ -63,6 +72,7 @@ class Switching:
         endpoints: Endpoints,
         client: Client,
         vault: Vault,
+        meter: Meter,
     ) -> None:
         self._editor = editor
         self._planner = planner
@@ -72,6 +82,7 @@ class Switching:
         self._endpoints = endpoints
         self._client = client
         self._vault = vault
+        self._meter = meter
 
     async def needs_key(self, request: Request) -> bool:
         """Quick, because a modal has to be the first answer to a command."""
@@ -87,8 +98,9 @@ class Switching:
         endpoint = self._endpoint(request, await store.credential(guild_id, provider))
         current = (await store.get(guild_id)).config.setup
         saved = current if current.provider == provider else await store.saved_setup(guild_id, provider)
-        warnings = await self._check_key(endpoint, saved, is_new=request.key is not None)
-        card = await self._models.for_switch(endpoint, saved.model if saved else None)
+        client = self._meter.counting(self._client, guild_id)
+        warnings = await self._check_key(client, endpoint, saved, is_new=request.key is not None)
+        card = await self._models.for_switch(endpoint, saved.model if saved else None, client)
         await self._editor.prepare(guild_id, replace(saved or Setup(provider), model=card))
         async with self._editor.edit(guild_id) as edit:
             before = edit.server
@@ -129,7 +141,9 @@ class Switching:
         if tokenizer not in (None, AUTOMATIC):
             self._models.families.named(tokenizer or "")
         card = await self._models.named(
-            self._endpoints.resolve(guild_id, profile, plan.credential), name.strip()
+            self._endpoints.resolve(guild_id, profile, plan.credential),
+            name.strip(),
+            self._meter.counting(self._client, guild_id),
         )
 
         def chosen(setup: Setup) -> Setup:
@@ -169,18 +183,20 @@ class Switching:
         credential = self._credential(request, stored)
         return self._endpoints.resolve(request.guild_id, PROFILES[request.provider], credential)
 
-    async def _check_key(self, endpoint: Endpoint, saved: Setup | None, *, is_new: bool) -> list[str]:
+    async def _check_key(
+        self, client: Client, endpoint: Endpoint, saved: Setup | None, *, is_new: bool
+    ) -> list[str]:
         """A provider that was used before can be returned to even while it is down."""
         try:
             await checks.check_key(
-                self._client, endpoint, saved.model.id if saved else endpoint.profile.default_model
+                client, endpoint, saved.model.id if saved else endpoint.profile.default_model
             )
         except ProviderError as error:
             if error.cause is Cause.KEY and is_new:
                 raise UserError(
                     f"{endpoint.profile.label} refused that key, so nothing was changed. Copy it again."
                 ) from None
-            if error.cause not in _KEY_IS_GOOD and (is_new or saved is None):
+            if error.cause in _KEY_IS_UNTRIED and (is_new or saved is None):
                 raise
             return [str(error)]
         return []
@@ -193,6 +209,8 @@ class Switching:
         left: Sequence[Entry] = (),
     ) -> Switched:
         overview, probe = await self._editor.overview(server), None
+        if overview.route and not warnings:
+            warnings = self._models.unlisted(overview.route.profile, overview.route.card.id)
         if overview.plan.profile and overview.plan.profile.bias == "probed":  # Where it costs nothing.
             try:
                 probe = await self._probing.probe(server.guild_id, server.revision)

@@ -2,11 +2,11 @@
 
 import math
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Literal, get_args
 
 from bot.errors import UserError
 
-Sampling = dict[str, bool | int | float | list[str]]
+Sampling = dict[str, bool | int | float | str | list[str]]
 
 RANGES: dict[str, tuple[float, float]] = {
     "temperature": (0, 2),
@@ -19,7 +19,8 @@ RANGES: dict[str, tuple[float, float]] = {
     "max_tokens": (1, 32_000),
     "min_tokens": (1, 32_000),
 }
-NAMES = (*RANGES, "ignore_eos", "stop")
+NAMES = (*RANGES, "ignore_eos", "stop", "thinking")
+ThinkingLevel = Literal["off", "on", "low", "medium", "high"]
 WHOLE_NUMBERS = ("top_k", "max_tokens", "min_tokens")
 MAX_STOPS = 16
 MAX_STOP_LENGTH = 100
@@ -44,6 +45,8 @@ def check(sampling: Mapping[str, Any]) -> None:
         raise UserError("`ignore-eos` needs `max-tokens`, or a reply would never end. Set both.")
     if sampling.get("min_tokens", 0) > sampling.get("max_tokens", math.inf):
         raise UserError("`min-tokens` must not be above `max-tokens`. Nothing was changed.")
+    if sampling.get("thinking", "off") not in get_args(ThinkingLevel):
+        raise UserError(f"`thinking` is one of {', '.join(get_args(ThinkingLevel))}. Nothing was changed.")
     stops = sampling.get("stop", ["."])
     if not 0 < len(stops) <= MAX_STOPS or not all(0 < len(stop) <= MAX_STOP_LENGTH for stop in stops):
         raise UserError(f"`stop` takes 1 to {MAX_STOPS} texts of up to {MAX_STOP_LENGTH} characters each.")

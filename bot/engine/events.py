@@ -41,7 +41,7 @@ class Spent(Struct, frozen=True):
 
 
 class Refusal(Struct, frozen=True):
-    """The provider named these fields in an error, and answered once they were left out."""
+    """The provider named these fields in an error and answered without them, or it showed these quirks."""
 
     fields: frozenset[str]
 

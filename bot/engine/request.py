@@ -9,9 +9,10 @@ import msgspec
 from bot.bias.entries import BAN
 from bot.engine.constraints import Constraint
 from bot.engine.rules import NO_BIAS, Rules
-from bot.engine.target import Target
+from bot.engine.target import SYSTEM_ROLE, Target
 from bot.providers.client import Body
-from bot.providers.request import Message, chat_body, constraint_fields, estimate_tokens, with_note
+from bot.providers.estimates import estimate_tokens
+from bot.providers.request import Message, chat_body, constraint_fields, with_note, without_system_role
 
 MAX_REPLY_CHARACTERS = 16_000
 _GO_ON = "Continue your reply from exactly where it stops, without repeating any of it."
@@ -40,11 +41,23 @@ class Attempt:
         # A trailing space is a token that no model was trained to continue.
         return self.kept.rstrip() if target.can_prefill else ""
 
+    def thinking(self, target: Target) -> str | None:
+        """None leaves it to the provider. A model that writes on in mid-reply has thought already."""
+        level: str | None = self.request.sampling.get("thinking")
+        return "off" if level and self.prefill(target) else level
+
+    def own_stops(self, target: Target) -> Sequence[str]:
+        """The stop texts, if the provider must not have them."""
+        level = self.thinking(target)
+        return self.request.sampling.get("stop", ()) if level and target.may_think(level) else ()
+
     def optional_fields(self, rules: Rules, target: Target) -> Body:
         sampling, constraint = dict(self.request.sampling), self.request.constraint
         for name in ("max_tokens", "min_tokens") if self.kept else ():
             if isinstance(limit := sampling.get(name), int):
                 sampling[name] = max(1, limit - estimate_tokens(self.kept))
+        if self.own_stops(target):
+            del sampling["stop"]
         banned = (*end_token_bans(rules, target, sampling), *self.temporary_ids)
         fields = bias_fields(rules, target, banned) | target.sampler_fields(sampling)
         if (
@@ -54,6 +67,8 @@ class Attempt:
             and not constraint
         ):
             fields[bans.field] = rules.phrases  # TabbyAPI, for one, refuses them beside a grammar.
+        if level := self.thinking(target):
+            fields |= target.thinking_fields(level)
         if constraint and (form := constraint.form_on(target)):
             fields |= constraint_fields(target.profile, form, constraint.forms[form])
         return fields | {
@@ -67,6 +82,8 @@ class Attempt:
             messages = [*messages, said, {"role": "user", "content": _GO_ON}]
         for note in (constraint.instruction if constraint else "", self.note):
             messages = with_note(messages, note)
+        if SYSTEM_ROLE in target.refused:
+            messages = without_system_role(messages)
         optional = self.optional_fields(rules, target)
         return chat_body(target.profile, target.card.id, messages, optional, prefill=prefill)
 

@@ -30,6 +30,8 @@ class Seam:
         self._sentences = [whole[start:end] for start, end in pairwise([*starts, len(whole)])]
         self._tails = [whole[start:].strip() for start in (0, *starts[-_REPEATED_SENTENCES:])]
         self._new = ""
+        self.has_echoed = False  # The model has repeated all that it was given,
+        self.has_begun_again = False  # or written another version of it.
 
     def feed(self, chunk: str, *, final: bool = False, can_retract: bool = True) -> Edit | None:
         """An edit of `kept` that ends with the new text. None while more text could change it."""
@@ -38,13 +40,14 @@ class Seam:
         if not final and (len(new) < _DECIDED_BY or any(_may_repeat(new, tail) for tail in self._tails)):
             return None
         if echo := next((tail for tail in self._tails if tail and self._repeats(new, tail)), ""):
-            rest = new.removeprefix(echo)
+            rest, self.has_echoed = new.removeprefix(echo), echo == self._tails[0] and len(_words(echo)) > 2
             return None if not final and len(rest.lstrip()) < _DECIDED_BY else self._join(rest)
         if self._may_begin_again(new):
             sentences = _first_sentences(new, _COMPARED_SENTENCES, final)
             if sentences is None:
                 return None
             if self._begins_again(sentences):
+                self.has_begun_again = True
                 return Edit(0, length, new) if can_retract else self._skip(new, final)
         return self._join(self._new)
 

@@ -10,16 +10,21 @@ from dataclasses import replace
 from bot.engine.events import REWIND, Refusal, Spent
 from bot.engine.request import Attempt
 from bot.engine.rules import Rules
-from bot.engine.target import Target
+from bot.engine.stops import stopping_at
+from bot.engine.target import OPENING_TAG, PREFILL, SYSTEM_ROLE, Target
 from bot.failures import Cause
-from bot.providers.client import Body, Client
-from bot.providers.events import ProviderEvent, Reasoning, Text, ToolCall, Usage
+from bot.providers.client import Client
+from bot.providers.estimates import estimate_usage
+from bot.providers.events import ProviderEvent, Reasoning, Text, ToolCall, Usage, WasReasoning
 from bot.providers.failures import ProviderError
-from bot.providers.request import estimate_prompt_tokens, estimate_tokens
+from bot.providers.thinking import CANNOT_STOP
 
 BACKOFF_SECONDS = (0.5, 1.5)
 LONGEST_WAIT_SECONDS = 10
 _PASSING = (Cause.RATE, Cause.DOWN, Cause.UNREACHABLE)
+_GATEWAY_TIMEOUT = 504  # Unlike a timeout of our own, it has not used up the time that a reply may take.
+_LIMITS = {"max_tokens", "max_completion_tokens"}
+_QUIRKS = {Cause.NO_SYSTEM_ROLE: SYSTEM_ROLE, Cause.MUST_THINK: CANNOT_STOP}
 _ABOUT_THE_REQUEST = (Cause.REQUEST, Cause.DOWN, Cause.IN_STREAM, Cause.NO_UPSTREAM)
 
 
@@ -49,16 +54,24 @@ class Sender:
         while True:
             prefill = target.profile.prefill if attempt.prefill(target) else None
             body = attempt.body(self._rules, target)
-            stream = self._client.events(target.endpoint, body, prefill.path if prefill else "")
+            stream = self._client.events(
+                target.endpoint,
+                body,
+                prefill.path if prefill else "",
+                begins_with_reasoning=target.begins_with_reasoning and not prefill,
+            )
+            if stops := attempt.own_stops(target):
+                stream = stopping_at(stream, stops)
             usage, said, has_answered, is_paid = None, [], False, True
             try:
                 async with aclosing(stream):
                     async for event in stream:
                         if is_aside:
                             self._refused_aside = target.refused
-                        elif new := target.refused - self.target.refused:  # Leaving them out helped.
-                            self.target = replace(self.target, refused=self.target.refused | new)
-                            self.reports.append(Refusal(new))
+                        elif target.refused:  # Leaving them out helped, so they were the cause.
+                            self._refuse(target.refused)
+                        if isinstance(event, WasReasoning):
+                            self.learn(OPENING_TAG)
                         if isinstance(event, Usage):
                             usage = event
                             continue
@@ -76,7 +89,7 @@ class Sender:
                     continue
                 wait = next(waits, None)
                 if (
-                    error.cause not in _PASSING
+                    not (error.cause in _PASSING or error.status == _GATEWAY_TIMEOUT)
                     or wait is None
                     or (error.retry_after or 0) > LONGEST_WAIT_SECONDS
                 ):
@@ -85,24 +98,33 @@ class Sender:
             finally:
                 if is_paid:
                     is_cached = step == REWIND and target.rewinds_cheaply
-                    usage = usage or _estimate(body, "".join(said), is_cached=is_cached)
+                    usage = usage or estimate_usage(body["messages"], "".join(said), is_cached=is_cached)
                     extra = usage.prompt_tokens - usage.cached_tokens + usage.completion_tokens * is_aside
                     self.reports.append(Spent(usage, step, entry_ids, extra if step else 0))
 
+    def learn(self, quirk: str) -> None:
+        """Of something that the target does not do, although it gave no error."""
+        self._refuse(frozenset({quirk}))
+
+    def _refuse(self, fields: frozenset[str]) -> None:
+        if new := fields - self.target.refused:
+            self.target = replace(self.target, refused=self.target.refused | new)
+            self.reports.append(Refusal(new))
+
     def _culprits(self, error: ProviderError, target: Target, attempt: Attempt) -> set[str]:
         """What to leave out of the next try. Each thing is left out once, so the tries come to an end."""
+        if error.cause in _QUIRKS:
+            return {_QUIRKS[error.cause]} - target.refused
         if error.cause not in _ABOUT_THE_REQUEST:
             return set()
-        sent = set(attempt.optional_fields(self._rules, target))
-        if not re.search("unsupported|not supported|unknown", error.detail.lower()):
-            sent.discard("max_tokens")  # Its value is at fault, and the admin's cap on spending must stay.
+        sent, detail = set(attempt.optional_fields(self._rules, target)), error.detail.lower()
+        if not re.search("unsupported|not supported|unknown", detail):
+            sent -= _LIMITS  # The value is at fault, and the admin's cap on spending must stay.
+        if attempt.prefill(target) and PREFILL in detail:
+            return {PREFILL}
         if named := {field for field in sent if error.names(field)}:
-            return named
+            is_off = attempt.thinking(target) == "off" and CANNOT_STOP not in target.refused
+            return {CANNOT_STOP} if is_off and named & target.thinking_fields("off").keys() else named
         if error.cause is Cause.NO_UPSTREAM:
-            return sent & {"logit_bias"}
-        return {"prefill"} if error.cause is Cause.REQUEST and attempt.prefill(target) else set()
-
-
-def _estimate(body: Body, said: str, *, is_cached: bool) -> Usage:
-    prompt = estimate_prompt_tokens(body["messages"])
-    return Usage(prompt, estimate_tokens(said), prompt * is_cached, is_estimate=True)
+            return sent & {"logit_bias"} or sent & {"reasoning"}
+        return {PREFILL} if error.cause is Cause.REQUEST and attempt.prefill(target) else set()

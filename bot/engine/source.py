@@ -10,6 +10,7 @@ from bot.engine.request import Attempt
 from bot.engine.seam import Seam
 from bot.engine.sender import Sender
 from bot.engine.stream import Stream
+from bot.engine.target import PREFILL
 from bot.providers.events import Finish, ProviderEvent, Reasoning, Text, ToolCall, WasReasoning
 
 _SLICES_AT_ONCE = 16  # Then other replies get their turn.
@@ -90,6 +91,11 @@ class Source:
         if self._seam is None:
             self.draft.add(text)
         elif edit := self._seam.feed(text, final=final, can_retract=not self.draft.fixed):
+            target = self._sender.target  # llama.cpp echoes a prefill, and goes on from it all the same.
+            if target.can_prefill and (
+                self._seam.has_begun_again or (self._seam.has_echoed and not target.profile.echoes_prefill)
+            ):
+                self._sender.learn(PREFILL)
             self._seam = None
             self._go_back_to(self._kept[: edit.start])
             self.draft.add(edit.text)

@@ -11,6 +11,8 @@ from bot.providers.profiles import Form, Profile
 
 # What a model's card must list for each form of constraint.
 _LISTED_AS: dict[Form, str] = {"json-schema": "structured_outputs", "json-object": "response_format"}
+# Beside field names, `refused` may hold these things that were learned of a target.
+PREFILL, SYSTEM_ROLE, OPENING_TAG = "prefill", "system role", "opening tag"
 
 
 class Obstacle(Enum):
@@ -34,6 +36,7 @@ class Target:
     verdict: str | None = None  # Of the last probe of the bias.
     send_bias: bool | None = None  # True and False overrule the probe.
     refused: frozenset[str] = frozenset()  # Fields that the provider lately named in an error.
+    prefill_works: bool | None = None  # By the last probe of it.
 
     @property
     def endpoint(self) -> Endpoint:
@@ -68,8 +71,23 @@ class Target:
 
     @property
     def can_prefill(self) -> bool:
-        is_ruled_out = "prefill" in self.refused or self.card.id.startswith(self.profile.no_prefill_for)
-        return self.profile.prefill is not None and not is_ruled_out
+        prefill, model = self.profile.prefill, self.card.id
+        if prefill is None or PREFILL in self.refused or model.startswith(self.profile.no_prefill_for):
+            return False
+        return model.startswith(prefill.known_for) if self.prefill_works is None else self.prefill_works
+
+    def thinking_fields(self, level: str) -> Body:
+        return self.profile.thinking_of(self.card).fields(level, self.card, self.refused)
+
+    def may_think(self, level: str) -> bool:
+        thinking = self.profile.thinking_of(self.card)
+        is_stopped = level == "off" and thinking.can_stop(self.card, self.refused) and thinking.is_certain
+        return OPENING_TAG in self.refused or not (is_stopped or thinking.off == {})
+
+    @property
+    def begins_with_reasoning(self) -> bool:
+        """As plain text, which only a closing tag tells from the answer."""
+        return OPENING_TAG in self.refused or self.profile.thinking_of(self.card).may_omit_tag
 
     @property
     def rewinds_cheaply(self) -> bool:
@@ -82,7 +100,8 @@ class Target:
     def sampler_field(self, name: str) -> str | None:
         """The provider's name for a sampler, or None if it is inactive here."""
         wire_name = self.profile.samplers.get(name)
-        return wire_name if wire_name and self.takes(wire_name) else None
+        names = (wire_name, "max_completion_tokens") if wire_name == "max_tokens" else (wire_name,)
+        return next((each for each in names if each and self.takes(each)), None)
 
     def sampler_fields(self, sampling: Mapping[str, Any]) -> Body:
         fields: Body = {}

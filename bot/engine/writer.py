@@ -95,6 +95,11 @@ class _Writer:
         """Do the next small thing. False once the reply is whole."""
         if await self._check():
             return True
+        is_empty = not (
+            self.source.draft.text.strip() or self.source.has_tool_calls or self._ladder.has_edited
+        )
+        if is_empty and self.source.finish.reason == "length":  # Some providers do not show the reasoning.
+            raise Failure(Cause.THOUGHT_TOO_LONG)
         if self._constraint:
             return not await self._accept(self._constraint)
         if not (self.source.draft.text.strip() or self.source.has_tool_calls):

@@ -1,45 +1,29 @@
 """The service that answers a conversation."""
 
-import asyncio
 from collections.abc import AsyncGenerator, AsyncIterator, Sequence
 from contextlib import aclosing, asynccontextmanager
 from dataclasses import replace
 from functools import partial
 
 from bot.bias.lexicon import Lexicon
-from bot.engine import Engine, Refusal, Repair, Request, Retry, Spent, Text
-from bot.generation import conversation
+from bot.engine import Engine, Event, Refusal, Repair, Retry, Spent, Text
+from bot.failures import Cause
 from bot.generation.admission import Admission, Asker
-from bot.generation.constraints import compile_output
 from bot.generation.conversation import Turn
 from bot.generation.counts import ReplyCounts
 from bot.generation.endpoints import Endpoints
+from bot.generation.meter import Meter
 from bot.generation.plans import Planner
 from bot.generation.reply import ChatEvent, Note, Reply
+from bot.generation.requests import history_budget as history_budget
+from bot.generation.requests import request_for
 from bot.generation.route import LastReply, Route, Router
+from bot.generation.window import Windows
 from bot.providers.failures import ProviderError
 from bot.storage.tallies import Tallies
 from bot.vocab.store import VocabularyStore
 
-
-def history_budget(route: Route) -> int:
-    config = route.plan.config
-    limit = config.setup.sampling.get("max_tokens")
-    context = route.card.context or route.profile.context
-    return conversation.history_budget(context, config.prompt, limit if isinstance(limit, int) else None)
-
-
-async def request_for(route: Route, turns: Sequence[Turn]) -> Request:
-    config = route.plan.config
-    constraint = None
-    if config.output:
-        constraint = await asyncio.to_thread(compile_output, config.output, route.plan.matcher)
-    return Request(
-        conversation.as_messages(config.prompt, turns),
-        config.setup.sampling,
-        constraint,
-        seed=route.channel_id,
-    )
+_SHORTENINGS = 3  # Each halves the conversation.
 
 
 class Chat:
@@ -51,6 +35,7 @@ class Chat:
         engine: Engine,
         vocabularies: VocabularyStore,
         tallies: Tallies,
+        meter: Meter,
     ) -> None:
         self._planner = planner
         self._router = router
@@ -58,32 +43,29 @@ class Chat:
         self._engine = engine
         self._vocabularies = vocabularies
         self._tallies = tallies
+        self._meter = meter
         self._admission = Admission()
+        self._windows = Windows()
 
     @asynccontextmanager
     async def admit(self, asker: Asker) -> AsyncIterator[Route]:
         """Holds one of the server's places for a reply, or raises a `RefusedError`."""
         plan = await self._planner.get(asker.guild_id)
         with self._admission.admit(asker, plan.config.access):
-            yield replace(self._router.require(plan), channel_id=asker.channel_id)
+            route = replace(self._router.require(plan), channel_id=asker.channel_id, user_id=asker.user_id)
+            is_operators = self._endpoints.spends_operators_key(route)
+            self._meter.check(asker.guild_id, is_operators, plan.config.access, asker.user_id)
+            yield route
 
-    async def stream(self, route: Route, turns: Sequence[Turn]) -> AsyncGenerator[ChatEvent, None]:
+    async def stream(
+        self, route: Route, turns: Sequence[Turn], *, has_older: bool = False
+    ) -> AsyncGenerator[ChatEvent, None]:
         """The engine's events for this server, which are counted and remembered on the way."""
-        turns, note = conversation.fit(turns, history_budget(route))
-        if note:
-            yield Note(note)
         last, counts = LastReply(), ReplyCounts()
         try:
-            request, endpoint = await request_for(route, turns), self._endpoints.of(route)
-            rules = replace(route.plan.rules, lexicon=partial(self._lexicon, route))
-            target = replace(
-                route.target, profile=endpoint.profile, base_url=endpoint.base_url, key=endpoint.key
-            )
-            async with aclosing(self._engine.reply(rules, target, request)) as events:
+            async with aclosing(self._fitted(route, turns, has_older)) as events:
                 async for event in events:
                     match event:
-                        case Text(text) if request.constraint:
-                            event = Text(request.constraint.display(text))
                         case Refusal(fields):
                             self._router.remember_refusals(route, fields)
                         case Retry(temporary_ids):
@@ -93,6 +75,10 @@ class Chat:
                     yield event
         except ProviderError as error:
             last.failure, counts.totals["failures"] = error.detail or str(error), 1
+            if error.cause in (Cause.MODEL, Cause.RETIRED):
+                raise error.offering(
+                    await self._router.other_models(self._endpoints.of(route), route.card.id)
+                ) from None
             raise
         finally:
             self._router.last_replies[route.plan.guild_id] = last
@@ -104,6 +90,46 @@ class Chat:
         async with aclosing(self.stream(route, turns)) as events:
             async for event in events:
                 reply.apply(event)
+
+    async def _fitted(
+        self, route: Route, turns: Sequence[Turn], has_older: bool
+    ) -> AsyncGenerator[ChatEvent, None]:
+        """Sizes are estimated, so the provider may find a conversation too long all the same."""
+        budget = min(history_budget(route), self._router.known_room(route))
+        for tries_left in range(_SHORTENINGS, -1, -1):
+            fitted, note = self._windows.fit(route.plan.guild_id, turns, budget, has_older=has_older)
+            has_begun = False
+            if note:
+                yield Note(note)
+            try:
+                async with aclosing(self._events(route, fitted)) as events:
+                    async for event in events:
+                        if not has_begun and tries_left < _SHORTENINGS:
+                            self._router.remember_room(route, budget)
+                        has_begun = True
+                        yield event
+                return
+            except ProviderError as error:
+                if error.cause is not Cause.TOO_LONG or has_begun or not tries_left:
+                    raise
+                budget = sum(turn.tokens for turn in fitted) // 2
+                if self._windows.fit(route.plan.guild_id, turns, budget)[0] == fitted:
+                    raise
+
+    async def _events(self, route: Route, turns: Sequence[Turn]) -> AsyncGenerator[Event, None]:
+        request, endpoint = await request_for(route, turns), self._endpoints.of(route)
+        rules = replace(route.plan.rules, lexicon=partial(self._lexicon, route))
+        target = replace(route.target, profile=endpoint.profile, base_url=endpoint.base_url, key=endpoint.key)
+        async with aclosing(self._engine.reply(rules, target, request)) as events:
+            async for event in events:
+                if isinstance(event, Text) and request.constraint:
+                    event = Text(request.constraint.display(event.text))
+                elif isinstance(event, Spent):
+                    repair = event.extra_tokens if event.entry_ids else 0
+                    self._meter.record(
+                        route.plan.guild_id, route.user_id, endpoint, route.card.id, event.usage, repair
+                    )
+                yield event
 
     async def _lexicon(self, route: Route) -> Lexicon | None:
         loaded = await self._vocabularies.at_hand(route.plan.family)

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from bot.providers.request import BYTES_PER_TOKEN, IMAGE_TOKENS, Message
-from bot.providers.request import estimate_tokens as estimate_tokens
+from bot.providers.estimates import BYTES_PER_TOKEN, IMAGE_TOKENS
+from bot.providers.estimates import estimate_tokens as estimate_tokens
+from bot.providers.request import Message
 from bot.providers.request import with_note as with_note
 
 DEFAULT_PROMPT = "You are a friendly assistant in a Discord chat."
 MAX_CONTEXT_TOKENS = 32_000  # Even where the model has more: each turn of a long chain is paid for again.
-_SPEAKERS_NOTE = "Several people are talking. Each of their messages begins with the speaker's name."
 _REPLY_TOKENS = 1024
 _TURN_TOKENS = 12
 _ESTIMATE_MARGIN = 0.75
@@ -60,8 +60,7 @@ def as_messages(prompt: str, turns: Sequence[Turn]) -> list[Message]:
             runs[-1].append(turn)
         else:
             runs.append([turn])
-    system = (prompt or DEFAULT_PROMPT) + (f"\n\n{_SPEAKERS_NOTE}" if named else "")
-    return [{"role": "system", "content": system}, *map(_message, runs)]
+    return [{"role": "system", "content": prompt or DEFAULT_PROMPT}, *map(_message, runs)]
 
 
 def _message(run: Sequence[Turn]) -> Message:

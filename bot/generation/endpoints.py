@@ -23,6 +23,11 @@ class Endpoints:
     def of(self, route: Route) -> Endpoint:
         return self.resolve(route.plan.guild_id, route.profile, route.plan.credential)
 
+    def spends_operators_key(self, route: Route) -> bool:
+        return (
+            not route.plan.credential.encrypted_key and self._settings.api_key(route.profile.key) is not None
+        )
+
     def resolve(self, guild_id: int, profile: Profile, credential: Credential) -> Endpoint:
         base_url = self._settings.base_url(profile.key)
         if base_url is None:
@@ -43,4 +48,4 @@ class Endpoints:
             raise KeyNeededError(f"{cause} An admin can enter one with `/config provider switch`.")
         if not self._settings.custom_caches_prompt:
             profile = replace(profile, caches_prompt=False)
-        return Endpoint(profile, base_url, key)
+        return Endpoint(profile, base_url, key, is_operators=key is not None and not credential.encrypted_key)

@@ -42,6 +42,7 @@ class Plan:
     is_stale: bool  # Some entries wait for the family's vocabulary.
     is_unsaved: bool = False  # Its ids were made for it; the stored list lacks them so far.
     phrases: tuple[str, ...] = ()  # For an engine that can ban text by itself.
+    prefill_works: bool | None = None  # By the last probe.
 
     @property
     def weight(self) -> int:
@@ -73,13 +74,16 @@ def compile_plan(server: Server, family: Family | None) -> Plan:
     is_fresh = facts and facts.version.startswith(f"{RULE_VERSION}:") and bias_map.all_cached(active, facts)
     cap, phrase_bans = (profile.bias_cap, profile.phrase_bans) if profile else (None, None)
     rules = Rules.compile(active, facts, cap, whole=whole, phrase_bans=phrase_bans)
+    prefill = server.probes.get(setup.prefill_probe_key)
+    # A probe from before an engine's own vocabulary was read stays true: that one cannot be wrong.
+    earlier = server.probes.get((*setup.probe_key[:2], "")) if family and family.format == "engine" else None
     return Plan(
         server.guild_id,
         server.stamp,
         server.config,
         profile,
         server.credentials.get(setup.provider or "", Credential()),
-        server.probes.get(setup.probe_key),
+        server.probes.get(setup.probe_key, earlier),
         family,
         facts,
         rules.bias,
@@ -88,6 +92,7 @@ def compile_plan(server: Server, family: Family | None) -> Plan:
         sum(entry.is_ban and not entry.is_checked for entry in active),
         is_stale=family is not None and not is_fresh,
         phrases=rules.phrases,
+        prefill_works=None if prefill is None else prefill == "honoured",
     )
 
 
@@ -115,11 +120,17 @@ class Planner:
         return plan
 
     async def _can_be_fresher(self, plan: Plan) -> bool:
-        return plan.is_stale and await self._vocabularies.at_hand(plan.family) is not None
+        if not (plan.is_stale or (plan.family and plan.family.can_change)):
+            return False
+        loaded = await self._vocabularies.at_hand(plan.family)
+        return loaded is not None and (plan.is_stale or loaded.facts != plan.facts)
 
-    async def prepare(self, setup: Setup) -> None:
-        """Fetch the setup's vocabulary. Call it before `refresh`, which runs under a row lock."""
-        await self._vocabularies.get(family_of(setup, self._vocabularies.families))
+    async def prepare(self, setup: Setup, *, anew: bool = False) -> None:
+        """Fetch the setup's vocabulary. Call it before `refresh`, which runs under a row lock.
+
+        With `anew`, an engine is asked again, since it may serve another file under the same name by now.
+        """
+        await self._vocabularies.get(family_of(setup, self._vocabularies.families), anew=anew)
 
     async def refresh(self, setup: Setup, entries: Sequence[Entry]) -> tuple[Setup, Sequence[Entry]]:
         """Both with the caches of the setup's family made fresh, if its vocabulary is at hand."""

@@ -9,6 +9,8 @@ from bot.engine.events import TOO_LONG
 from bot.engine.repair.drop import Drop
 from bot.engine.request import MAX_REPLY_CHARACTERS as MAX_REPLY_CHARACTERS
 
+_CUT = "The reply was cut at its length limit. Ask me to go on, or an admin can raise `max-tokens`."
+
 
 @dataclass(frozen=True)
 class Note:
@@ -57,7 +59,9 @@ class Reply:
                 self.retries += step is not None
             case Finish(reason):
                 self.is_whole = reason not in (TOO_LONG, "length")
-                if reason == TOO_LONG:
+                if reason == "length":
+                    self.notes.append(_CUT)
+                elif reason == TOO_LONG:
                     self.notes.append(f"The reply was cut at {MAX_REPLY_CHARACTERS:,} characters.")
             case Note(text):
                 self.notes.append(text)

@@ -1,5 +1,6 @@
 """A server's plan, on the provider and model that it is set to."""
 
+import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -13,11 +14,14 @@ from bot.errors import UserError
 from bot.generation.plans import Plan
 from bot.model_card import ModelCard
 from bot.providers import catalogue
-from bot.providers.client import Body
+from bot.providers.choosing import preferred
+from bot.providers.client import Body, Endpoint
+from bot.providers.failures import ProviderError
 from bot.providers.profiles import Form, Profile
 
 REFUSAL_SECONDS = 3600
 _REMEMBERED_SERVERS = 10_000
+_OFFERED_MODELS = 3
 _OBSTACLES = {
     Obstacle.NEVER_TAKEN: "{label} does not take one",
     Obstacle.TURNED_OFF: "it was turned off; a switch with `send-bias:True` turns it on",
@@ -38,7 +42,8 @@ class Route:
     profile: Profile
     card: ModelCard
     refused: set[str] = field(default_factory=set)  # Fields that the provider lately named in an error.
-    channel_id: int = 0  # Where the reply goes.
+    channel_id: int = 0  # Where the reply goes,
+    user_id: int = 0  # and who asked for it.
 
     @property
     def target(self) -> Target:
@@ -47,7 +52,12 @@ class Route:
         send_bias = False if config.paused else config.setup.send_bias
         refused = frozenset(self.refused)
         return Target(
-            self.profile, self.card, verdict=self.plan.verdict, send_bias=send_bias, refused=refused
+            self.profile,
+            self.card,
+            verdict=self.plan.verdict,
+            send_bias=send_bias,
+            refused=refused,
+            prefill_works=self.plan.prefill_works,
         )
 
     def bias_obstacle(self) -> str | None:
@@ -102,6 +112,7 @@ class Router:
         self._refused: TTLCache[tuple[int, str, str], frozenset[str]] = TTLCache(
             _REMEMBERED_SERVERS, REFUSAL_SECONDS
         )
+        self._rooms: TTLCache[tuple[int, str, str], int] = TTLCache(_REMEMBERED_SERVERS, REFUSAL_SECONDS)
         self.last_replies: LRUCache[int, LastReply] = LRUCache(_REMEMBERED_SERVERS)
 
     def find(self, plan: Plan) -> Route | None:
@@ -124,6 +135,21 @@ class Router:
     def remember_refusals(self, route: Route, fields: Iterable[str] = ()) -> None:
         known = self._refused.get(_place(route), frozenset())
         self._refused[_place(route)] = known.union(route.refused, fields)
+
+    def known_room(self, route: Route) -> int:
+        """For a conversation's estimated tokens, since the provider last found one too long."""
+        return self._rooms.get(_place(route), sys.maxsize)
+
+    def remember_room(self, route: Route, tokens: int) -> None:
+        self._rooms[_place(route)] = tokens
+
+    async def other_models(self, endpoint: Endpoint, model: str) -> list[str]:
+        """To offer instead of one that is no longer served."""
+        try:
+            cards = preferred(await self._catalogue.models(endpoint), endpoint.profile)
+        except ProviderError:
+            return []
+        return [card.id for card in cards if card.id != model][:_OFFERED_MODELS]
 
     def forget_refusals(self, route: Route) -> None:
         self._refused.pop(_place(route), None)

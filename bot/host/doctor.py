@@ -3,32 +3,32 @@
 import tempfile
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack
-from typing import Literal
 
 import aiohttp
 
 from bot.app import App, http_session, open_app
 from bot.errors import UserError
 from bot.generation.plans import family_of
+from bot.host import live
+from bot.host.live import Finding
 from bot.providers import checks
+from bot.providers.catalogue import Catalogue
 from bot.providers.client import Client, Endpoint
 from bot.providers.failures import Cause, ProviderError
 from bot.providers.profiles import PROFILES
 from bot.settings import Settings
 from bot.vocab.store import VocabularyStore
 
-Finding = tuple[Literal["ok", "note", "FAIL"], str]
 
-
-async def run(settings: Settings) -> int:
+async def run(settings: Settings, *, is_live: bool = False) -> int:
     failed = False
-    async for level, text in _findings(settings):
+    async for level, text in _findings(settings, is_live):
         print(f"{level:4}  {text}", flush=True)
         failed |= level == "FAIL"
     return int(failed)
 
 
-async def _findings(settings: Settings) -> AsyncIterator[Finding]:
+async def _findings(settings: Settings, is_live: bool) -> AsyncIterator[Finding]:
     if settings.discord_token is None:
         yield "FAIL", "Settings: DISCORD_TOKEN is missing. Copy it from the developer portal into .env."
     elif settings.discord_token.get_secret_value().count(".") != 2:
@@ -41,7 +41,11 @@ async def _findings(settings: Settings) -> AsyncIterator[Finding]:
             app = await stack.enter_async_context(open_app(settings))
         except UserError as error:
             yield "FAIL", f"Start: {error}"
-        for findings in (_database(app), _vocabularies(settings, http, app), _providers(settings, http)):
+        for findings in (
+            _database(app),
+            _vocabularies(settings, http, app),
+            _providers(settings, http, is_live),
+        ):
             async for finding in findings:
                 yield finding
 
@@ -89,7 +93,9 @@ async def _vocabularies(
             )
 
 
-async def _providers(settings: Settings, http: aiohttp.ClientSession) -> AsyncIterator[Finding]:
+async def _providers(
+    settings: Settings, http: aiohttp.ClientSession, is_live: bool
+) -> AsyncIterator[Finding]:
     client, offered = Client(http, 15, 15), False
     for name, profile in PROFILES.items():
         key, url = settings.api_key(name), settings.base_url(name)
@@ -100,8 +106,18 @@ async def _providers(settings: Settings, http: aiohttp.ClientSession) -> AsyncIt
             await checks.check_key(client, Endpoint(profile, url, key), profile.default_model)
             yield "ok", f"{profile.label}: answers."
         except ProviderError as error:
-            setting = "API_KEY" if error.cause in (Cause.KEY, Cause.BALANCE) else "BASE_URL"
+            setting = (
+                "API_KEY"
+                if error.cause in (Cause.KEY, Cause.BALANCE, Cause.ACCOUNT, Cause.KEY_LIMIT)
+                else "BASE_URL"
+            )
             yield "FAIL", f"{error.problem} Check {prefix}_{setting}."
+            continue
+        if is_live:
+            patient = Client(http, settings.provider_timeout, settings.reply_timeout)
+            catalogue, store = Catalogue(patient, settings.data_dir), VocabularyStore(settings, http)
+            async for finding in live.findings(patient, catalogue, store, Endpoint(profile, url, key)):
+                yield finding
     if not offered:
         yield "note", "Providers: the host offers none, so each server's admins enter a key of their own."
     elif not settings.trusted_guild_ids:

@@ -16,7 +16,7 @@ async def run(settings: Settings, action: str, keys: Sequence[str]) -> int:
         for family in [vocabularies.families.named(key) for key in keys or vocabularies.families.all]:
             if action == "list":
                 state = "here" if vocabularies.has(family) else "missing"
-                print(f"{family.key:16} {state:8} {family.format:15} {family.source}")
+                print(f"{family.key:35} {state:8} {family.format:15} {family.source}")
                 continue
             try:
                 print(

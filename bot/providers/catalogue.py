@@ -6,17 +6,21 @@ import re
 import time
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
 from bot.model_card import ModelCard
+from bot.providers import checks
+from bot.providers.choosing import preferred
 from bot.providers.client import Client, Endpoint
 from bot.providers.failures import Cause, ProviderError
-from bot.providers.profiles import PROFILES, Profile
+from bot.providers.profiles import PROFILES, Profile, profile_for
 
 FRESH_SECONDS = 600
+_TRIED_MODELS = 6
 # Most lists do not say which models see images.
 _SEES_IMAGES = re.compile(r"vision|llava|pixtral|[-_]vl\b|glm-[0-9.]+v\b|gemma-(3-(4|12|27)b|4)|llama-4")
 
@@ -36,6 +40,11 @@ class _Meta(Struct):
 
 class _Reasoning(Struct):
     mandatory: bool | None = None
+    supported_efforts: tuple[str | None, ...] | None = None
+
+
+class _TopProvider(Struct):
+    max_completion_tokens: int | None = None
 
 
 class _Row(Struct):
@@ -49,6 +58,8 @@ class _Row(Struct):
     architecture: _Architecture | None = None
     meta: _Meta | None = None
     reasoning: _Reasoning | None = None
+    top_provider: _TopProvider | None = None
+    expiration_date: str | None = None
 
 
 class _Listing(Struct):
@@ -74,6 +85,9 @@ def _card(row: _Row) -> ModelCard:
         # ik_llama.cpp calls itself llama.cpp, and differs only by this field.
         owner="ik_llamacpp" if row.owned_by == "llamacpp" and row.max_model_len else row.owned_by,
         vocabulary_size=meta.n_vocab,
+        efforts=tuple(filter(None, (row.reasoning or _Reasoning()).supported_efforts or ())),
+        longest_reply=(row.top_provider or _TopProvider()).max_completion_tokens,
+        expires=row.expiration_date,
     )
 
 
@@ -82,6 +96,17 @@ def find(models: Models, profile: Profile, model: str) -> ModelCard | None:
         return models[model]
     base, _, suffix = model.rpartition(":")
     return replace(models[base], id=model) if suffix in profile.routing_suffixes and base in models else None
+
+
+def _number(answer: Any, path: str, model: str) -> int | None:
+    """`path` has dots for nesting. Of a list, the item with the model's name is taken."""
+    for key in path.split("."):
+        if isinstance(answer, list):
+            answer = next(
+                (item for item in answer if isinstance(item, dict) and item.get("name") == model), None
+            )
+        answer = answer.get(key) if isinstance(answer, dict) else None
+    return answer if isinstance(answer, int) and answer > 0 else None
 
 
 class Catalogue:
@@ -106,6 +131,26 @@ class Catalogue:
                     raise
         return self._models[provider]
 
+    async def default_model(
+        self, endpoint: Endpoint, client: Client, max_age: float = FRESH_SECONDS
+    ) -> ModelCard:
+        """The most preferred that is served today. `client` makes the requests that finding out may take."""
+        profile = endpoint.profile
+        try:
+            cards = preferred(await self.models(endpoint, max_age), profile)
+        except ProviderError:
+            if profile.default_model is None:
+                raise
+            return ModelCard(profile.default_model)
+        for card in cards[:_TRIED_MODELS] if profile.lists_unserved else ():
+            try:
+                await checks.check_model(client, endpoint, card.id)
+            except ProviderError as error:
+                if error.cause in (Cause.MODEL, Cause.RETIRED, Cause.TIMEOUT, Cause.DOWN):
+                    continue
+            return card
+        return cards[0]
+
     async def _refresh(self, endpoint: Endpoint) -> None:
         provider = endpoint.profile.key
         listing = await self._client.get(endpoint, "/models")
@@ -115,9 +160,25 @@ class Catalogue:
             raise endpoint.failure(Cause.GARBLED) from None
         if not models:
             raise endpoint.failure(Cause.MODEL)
+        models = await self._with_context(endpoint, models)
         self._models[provider], self._read_at[provider] = models, time.monotonic()
         if endpoint.profile.public_catalogue:
             await asyncio.to_thread(self._save, provider, listing)
+
+    async def _with_context(self, endpoint: Endpoint, models: Models) -> Models:
+        """A local engine whose list does not give the context size tells it when it is asked."""
+        source = profile_for(endpoint.profile.key, next(iter(models.values())).owner).context_from
+        if source is None or all(card.context for card in models.values()):
+            return models
+        root = Endpoint(endpoint.profile, endpoint.base_url.removesuffix("/v1"), endpoint.key)
+        try:
+            answer = msgspec.json.decode(await self._client.get(root, source[0]))
+        except (ProviderError, msgspec.DecodeError):
+            return models
+        return {
+            name: replace(card, context=card.context or _number(answer, source[1], name))
+            for name, card in models.items()
+        }
 
     def _save(self, provider: str, listing: bytes) -> None:
         part = self._path(provider).with_suffix(".part")

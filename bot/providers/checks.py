@@ -1,12 +1,17 @@
 """Small requests that find out whether a key, a model or `logit_bias` works."""
 
 import re
+from contextlib import suppress
 from typing import Literal
 
+import msgspec
+
+from bot.bias.lexicon import Vocabulary
 from bot.model_card import ModelCard
+from bot.providers.choosing import preferred
 from bot.providers.client import Body, Client, Endpoint
 from bot.providers.failures import Cause, ProviderError
-from bot.providers.request import chat_body
+from bot.providers.request import chat_body, usage_fields
 
 Verdict = Literal["honoured", "ignored", "rejected", "wrong vocabulary"]
 
@@ -14,7 +19,20 @@ Verdict = Literal["honoured", "ignored", "rejected", "wrong vocabulary"]
 PROBE_TOKENS = 8
 _REPEATS = PROBE_TOKENS // 2
 _PROBE_PROMPT = "Name three colours and two animals."
+# Low enough to exist in every vocabulary, so that a wrong one shows as another word and not as
+# nothing; high enough to differ between vocabularies that begin alike.
+_PROBE_IDS = range(25_000, 32_000)
+_PREFILL_PROMPT = "Name the days of the week, with commas between."
+_PREFILL, _PREFILL_GOES_ON = "Backwards: Sunday, Saturday, Friday", ", Thursday"
 _VOCABULARY_PADDING = 0.02  # Models pad their vocabulary with up to this share of unused ids.
+
+
+class _Row(msgspec.Struct):
+    id: str
+
+
+class _Listing(msgspec.Struct):
+    data: list[_Row]
 
 
 async def check_key(client: Client, endpoint: Endpoint, model: str | None) -> None:
@@ -25,18 +43,49 @@ async def check_key(client: Client, endpoint: Endpoint, model: str | None) -> No
         except ProviderError as error:
             if error.cause is not Cause.MODEL or model is None:  # MODEL is a 404: no such path.
                 raise
-    await check_model(client, endpoint, model or "")
+    if model is not None:
+        await check_model(client, endpoint, model)
+        return
+    # With no fixed default, a listed model has to serve. One that is not served has let the key pass too.
+    with suppress(msgspec.DecodeError, IndexError):
+        listing = msgspec.json.decode(await client.get(endpoint, "/models"), type=_Listing)
+        cards = preferred({row.id: ModelCard(row.id) for row in listing.data}, endpoint.profile)
+        try:
+            await check_model(client, endpoint, cards[0].id)
+        except ProviderError as error:
+            if error.cause not in (Cause.MODEL, Cause.RETIRED):
+                raise
 
 
 async def check_model(client: Client, endpoint: Endpoint, model: str) -> None:
-    body = chat_body(endpoint.profile, model, [{"role": "user", "content": "Hi"}], {"max_tokens": 1})
-    async for _ in client.chat(endpoint, body):
-        pass
+    await _small_request(client, endpoint, ModelCard(model), "Hi", {"max_tokens": 1})
 
 
 def thinking_off(endpoint: Endpoint, card: ModelCard) -> Body:
-    can_stop = not card.must_think and (card.parameters is None or "reasoning" in card.parameters)
-    return dict(endpoint.profile.thinking_off) if can_stop else {}
+    """Or at its lowest, where it cannot be off."""
+    return endpoint.profile.thinking_of(card).fields("off", card)
+
+
+def known_token(vocabulary: Vocabulary | None) -> tuple[int, str | None]:
+    """A token to force, and its text if the vocabulary is known."""
+    for token in _PROBE_IDS if vocabulary else ():
+        piece = vocabulary.piece(token) if vocabulary and token < vocabulary.size else ""
+        if piece[:1] == " " and len(piece) > 6 and piece.isascii() and piece[1:].isalpha():
+            return token, piece
+    return _PROBE_IDS[0], None
+
+
+async def probe_prefill(client: Client, endpoint: Endpoint, card: ModelCard) -> bool:
+    """The prefill stops before a comma, with which no model begins an answer of its own."""
+    try:
+        said = await _small_request(
+            client, endpoint, card, _PREFILL_PROMPT, {"max_tokens": PROBE_TOKENS}, _PREFILL
+        )
+    except ProviderError as error:
+        if error.cause in (Cause.REQUEST, Cause.DOWN, Cause.IN_STREAM):
+            return False
+        raise
+    return said.removeprefix(_PREFILL).startswith(_PREFILL_GOES_ON)
 
 
 async def probe(
@@ -44,15 +93,8 @@ async def probe(
 ) -> tuple[Verdict, str]:
     """Force `token`, which is `word` in a vocabulary of `size` ids. Also returns what came back."""
     fields = {"logit_bias": {str(token): 100}, "max_tokens": PROBE_TOKENS}
-    body = chat_body(endpoint.profile, card.id, [{"role": "user", "content": _PROBE_PROMPT}], fields)
-    quiet = thinking_off(endpoint, card)
     try:
-        try:
-            said = await _all_of(client, endpoint, body | quiet)
-        except ProviderError as error:
-            if not quiet or error.cause is not Cause.REQUEST or error.names("logit_bias"):
-                raise
-            said = await _all_of(client, endpoint, body)  # Some models cannot stop thinking.
+        said = await _small_request(client, endpoint, card, _PROBE_PROMPT, fields)
     except ProviderError as error:
         if error.names("out-of-vocab"):
             return "wrong vocabulary", error.detail
@@ -68,5 +110,28 @@ async def probe(
     return "ignored", said
 
 
-async def _all_of(client: Client, endpoint: Endpoint, body: Body) -> str:
-    return "".join([delta.reasoning + delta.text async for delta in client.chat(endpoint, body)])
+async def _small_request(
+    client: Client, endpoint: Endpoint, card: ModelCard, question: str, fields: Body, prefill: str = ""
+) -> str:
+    """All that the model says, reasoning included. A field that only helps is left out if refused."""
+    profile = endpoint.profile
+    helps = thinking_off(endpoint, card) | usage_fields(profile)
+    path = profile.prefill.path if prefill and profile.prefill else ""
+    while True:
+        body = chat_body(profile, card.id, [{"role": "user", "content": question}], fields, prefill=prefill)
+        try:
+            return "".join(
+                [delta.reasoning + delta.text async for delta in client.chat(endpoint, body | helps, path)]
+            )
+        except ProviderError as error:
+            if error.cause not in (Cause.REQUEST, Cause.MUST_THINK) or error.names("logit_bias"):
+                raise
+            if "max_tokens" in fields and error.names("max_tokens"):
+                fields = {
+                    ("max_completion_tokens" if name == "max_tokens" else name): fields[name]
+                    for name in fields
+                }
+            elif helps:
+                helps = {}
+            else:
+                raise

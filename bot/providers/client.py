@@ -1,9 +1,11 @@
 """One OpenAI-compatible HTTP client for every provider."""
 
 import asyncio
-from collections.abc import AsyncGenerator, AsyncIterator
+from collections.abc import AsyncGenerator, AsyncIterator, Callable
 from contextlib import aclosing, asynccontextmanager, suppress
+from copy import copy
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, NamedTuple
 
 import aiohttp
@@ -11,7 +13,8 @@ import msgspec
 from aiohttp.http_exceptions import HttpProcessingError
 
 from bot.providers import wire
-from bot.providers.events import Finish, ProviderEvent, Reasoning, ToolCall
+from bot.providers.estimates import estimate_usage
+from bot.providers.events import Finish, ProviderEvent, Reasoning, ToolCall, Usage
 from bot.providers.failures import Cause, ProviderError, from_reply
 from bot.providers.profiles import Profile
 from bot.providers.reasoning import ReasoningSplitter
@@ -27,6 +30,8 @@ _FAILED_FINISH = {
     "network_error": Cause.DOWN,
     "content_filter": Cause.FILTERED,
     "sensitive": Cause.FILTERED,
+    "safety": Cause.FILTERED,
+    "prohibited_content": Cause.FILTERED,
 }
 
 
@@ -35,9 +40,13 @@ class Endpoint:
     profile: Profile
     base_url: str
     key: str | None = field(repr=False)
+    is_operators: bool = False  # The key.
 
     def failure(self, cause: Cause) -> ProviderError:
         return ProviderError(self.profile.label, cause)
+
+    def refusal(self, status: int, body: Any, retry_after: float | None = None) -> ProviderError:
+        return from_reply(self.profile.label, status, body, self.key, retry_after, self.profile.by_status)
 
 
 class Delta(NamedTuple):
@@ -50,6 +59,8 @@ class Delta(NamedTuple):
 
 
 class Client:
+    _report: Callable[[Endpoint, str, Usage], None] | None = None
+
     def __init__(self, http: aiohttp.ClientSession, silence: float, total: float) -> None:
         self._http = http
         self._chat_timeout = aiohttp.ClientTimeout(total=total, sock_connect=10, sock_read=silence)
@@ -59,16 +70,24 @@ class Client:
         async with self._request(endpoint, endpoint.base_url + path, None) as response:
             return await _read(endpoint, response)
 
+    def reporting_to(self, report: Callable[[Endpoint, str, Usage], None]) -> "Client":
+        """The same client, which tells of each chat request its endpoint, its model and what it used."""
+        client = copy(self)
+        client._report = report
+        return client
+
     async def events(
-        self, endpoint: Endpoint, body: Body, path: str = ""
+        self, endpoint: Endpoint, body: Body, path: str = "", *, begins_with_reasoning: bool = False
     ) -> AsyncGenerator[ProviderEvent, None]:
         """The answer, streamed or not. `Usage` and `Finish` come last. Closing this ends the request."""
-        splitter, usage, reason = ReasoningSplitter(), None, "stop"
-        async with aclosing(self._chunks(endpoint, body, path)) as chunks:
+        splitter, usage, reason = ReasoningSplitter(begins_with_reasoning=begins_with_reasoning), None, "stop"
+        async with aclosing(self._reported(endpoint, body, path)) as chunks:
             async for chunk in chunks:
                 delta = _delta(chunk)
-                if delta.reasoning:
-                    yield Reasoning(delta.reasoning)
+                for piece in (
+                    (Reasoning(delta.reasoning), *splitter.stop_holding()) if delta.reasoning else ()
+                ):
+                    yield piece
                 for logprobs in wire.logprobs_of(delta.logprobs) if delta.logprobs else ():
                     yield logprobs
                 for piece in splitter.feed(delta.text):
@@ -77,7 +96,10 @@ class Client:
                     yield ToolCall(call)
                 usage = (chunk.usage and wire.usage_of(chunk.usage)) or usage
                 reason = delta.finish or reason
-        for piece in splitter.feed("", final=True):
+        for piece in (
+            *splitter.feed("", final=True),
+            *splitter.stop_holding(was_reasoning=reason == "length"),
+        ):
             yield piece
         if usage:
             yield usage
@@ -85,9 +107,17 @@ class Client:
 
     async def chat(self, endpoint: Endpoint, body: Body, path: str = "") -> AsyncGenerator[Delta, None]:
         """The same answer, uninterpreted."""
-        async with aclosing(self._chunks(endpoint, body, path)) as chunks:
+        async with aclosing(self._reported(endpoint, body, path)) as chunks:
             async for chunk in chunks:
                 yield _delta(chunk)
+
+    def _reported(self, endpoint: Endpoint, body: Body, path: str) -> AsyncGenerator[wire.Chunk, None]:
+        chunks = self._chunks(endpoint, body, path)
+        return (
+            _with_report(chunks, body, partial(self._report, endpoint, body["model"]))
+            if self._report
+            else chunks
+        )
 
     async def _chunks(self, endpoint: Endpoint, body: Body, path: str) -> AsyncGenerator[wire.Chunk, None]:
         base = endpoint.base_url.removesuffix("/v1").removesuffix(path) + path if path else endpoint.base_url
@@ -95,24 +125,31 @@ class Client:
             if response.content_type != "text/event-stream":
                 yield _chunk(endpoint, await _read(endpoint, response))
                 return
-            stream, is_done = wire.EventStream(), False
+            stream, is_done, has_answered, has_finished = wire.EventStream(), False, False, False
             deadline = None  # Once the reply is whole: for its usage, and to leave the connection usable.
             while True:
                 block = await (response.content.readany() if deadline is None else _drain(response, deadline))
                 for name, data in stream.feed(block) if block or deadline is None else ():
                     if name == b"error":
-                        raise from_reply(endpoint.profile.label, 200, _loosely(data), endpoint.key)
+                        raise endpoint.refusal(200, _loosely(data))
                     is_done |= data == b"[DONE]"
                     chunk = None if is_done else _chunk(endpoint, data)
                     if chunk:
                         yield chunk
-                    if deadline is None and (chunk is None or _choice(chunk).finish_reason):
+                        has_answered = has_answered or bool(
+                            _content(chunk).texts()[0] or _content(chunk).tool_calls
+                        )
+                        has_finished |= bool(_choice(chunk).finish_reason)
+                    # Some servers finish the reasoning as if it were the answer, and then send the answer.
+                    if deadline is None and (
+                        chunk is None or (has_answered and _choice(chunk).finish_reason)
+                    ):
                         deadline = asyncio.get_running_loop().time() + _DRAIN_SECONDS
                 if stream.pending > _MAX_ANSWER_BYTES:
                     raise endpoint.failure(Cause.GARBLED)
                 if not block:
                     break
-            if deadline is None:
+            if not (is_done or has_finished):
                 raise endpoint.failure(Cause.CUT)
 
     @asynccontextmanager
@@ -137,11 +174,9 @@ class Client:
                 answered = True
                 if response.status != 200:
                     wait = response.headers.get("Retry-After", "")
-                    raise from_reply(
-                        endpoint.profile.label,
+                    raise endpoint.refusal(
                         response.status,
                         _loosely(await _read(endpoint, response)),
-                        endpoint.key,
                         float(wait) if wait.replace(".", "", 1).isdecimal() else None,
                     )
                 yield response
@@ -170,6 +205,21 @@ def _loosely(data: bytes) -> Any:
         return data.decode(errors="replace")
 
 
+async def _with_report(
+    chunks: AsyncGenerator[wire.Chunk, None], body: Body, report: Callable[[Usage], None]
+) -> AsyncGenerator[wire.Chunk, None]:
+    usage, said = None, list[str]()
+    try:
+        async with aclosing(chunks):
+            async for chunk in chunks:
+                usage = (chunk.usage and wire.usage_of(chunk.usage)) or usage
+                said += _content(chunk).texts()
+                yield chunk
+    finally:
+        if said:
+            report(usage or estimate_usage(body["messages"], "".join(said)))
+
+
 async def _drain(response: aiohttp.ClientResponse, deadline: float) -> bytes:
     with suppress(TimeoutError, aiohttp.ClientError):
         async with asyncio.timeout_at(deadline):
@@ -184,9 +234,9 @@ def _chunk(endpoint: Endpoint, data: bytes) -> wire.Chunk:
         raise endpoint.failure(Cause.GARBLED) from None
     choice = _choice(chunk)
     if chunk.error or choice.error or chunk.object == "error":
-        raise from_reply(endpoint.profile.label, 200, choice.error or _loosely(data), endpoint.key)
-    if choice.finish_reason in _FAILED_FINISH:
-        raise endpoint.failure(_FAILED_FINISH[choice.finish_reason])
+        raise endpoint.refusal(200, choice.error or _loosely(data))
+    if cause := _FAILED_FINISH.get((choice.finish_reason or "").partition(":")[0].lower()):
+        raise endpoint.failure(cause)
     return chunk
 
 
@@ -200,6 +250,5 @@ def _content(chunk: wire.Chunk) -> wire.Content:
 
 
 def _delta(chunk: wire.Chunk) -> Delta:
-    choice, said = _choice(chunk), _content(chunk)
-    reasoning = said.reasoning or said.reasoning_content or ""
-    return Delta(said.content or "", reasoning, choice.finish_reason, choice.logprobs)
+    choice = _choice(chunk)
+    return Delta(*_content(chunk).texts(), choice.finish_reason, choice.logprobs)

@@ -1,6 +1,7 @@
 """Providers' errors, in their many shapes, as one error that names the cause."""
 
 import re
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from bot.failures import Cause as Cause
@@ -12,28 +13,52 @@ _BY_STATUS = {
     403: Cause.KEY,
     404: Cause.MODEL,
     408: Cause.TIMEOUT,
-    410: Cause.MODEL,
+    410: Cause.RETIRED,
     413: Cause.TOO_LONG,
     429: Cause.RATE,
     504: Cause.TIMEOUT,
 }
-# Z.ai answers 429 to much that waiting does not mend; its own code tells which.
-_BY_CODE = {
-    **dict.fromkeys(("1000", "1001", "1002", "1003", "1004", "1110", "1111", "1112", "1121"), Cause.KEY),
-    **dict.fromkeys(("1113", "1304", "1308", "1309", "1310", "1313", "insufficient_quota"), Cause.BALANCE),
-    **dict.fromkeys(("1302", "1303", "1305", "1312"), Cause.RATE),
-    **dict.fromkeys(("1211", "1311", "model_not_found"), Cause.MODEL),
-    **dict.fromkeys(("1261", "context_length_exceeded"), Cause.TOO_LONG),
-    "1301": Cause.FILTERED,
+# The numbers are Z.ai's, which answers 429 to much that waiting does not mend.
+_CODES = {
+    Cause.KEY: "1000 1001 1002 1003 1004 authentication invalid_api_key api_key_invalid",
+    Cause.ACCOUNT: "1110 1111 1112 1121 1313",
+    Cause.BALANCE: "1113 1309 insufficient_quota",
+    Cause.QUOTA: "1304 1308 1310",
+    Cause.KEY_LIMIT: "token_limit_exceeded",
+    Cause.RATE: "1302 1303 1305 1312 openrouter_in_flight_budget",
+    Cause.MODEL: "1211 model_not_found",
+    Cause.PLAN: "1311",
+    Cause.REGION: "region_restricted unsupported_country_region_territory",
+    Cause.DATA_POLICY: "privacy_restricted",
+    Cause.NO_UPSTREAM: "constraint_filtered",
+    Cause.TOO_LONG: "1261 context_length_exceeded exceed_context_size_error",
+    Cause.FILTERED: "1301 content_policy_violation content_filter refusal",
 }
+_BY_CODE = {code: cause for cause, codes in _CODES.items() for code in codes.split()}
+_CODE_FIELDS = ("code", "type", "error_type", "limit_source", "reason")
 _BY_WORDS = {
-    "constraint_filtered|no endpoints found that": Cause.NO_UPSTREAM,
-    "api_key_invalid|valid api key|api key not valid": Cause.KEY,
+    "data policy": Cause.DATA_POLICY,
+    "no endpoints found that": Cause.NO_UPSTREAM,
+    "valid api key|api key not valid": Cause.KEY,
+    "key limit exceeded|budget (is )?exceeded": Cause.KEY_LIMIT,
+    "fewer max_tokens|can only afford": Cause.LIMIT_TOO_HIGH,
     "insufficient[ _](balance|credits|quota)": Cause.BALANCE,
-    "maximum context length|exceeds the available context": Cause.TOO_LONG,
-    "moderation|flagged|guardrail": Cause.FILTERED,
+    "free-models-per-day|per ?day": Cause.QUOTA,
+    "in your region|location is not supported": Cause.REGION,
+    "maximum context length|exceeds the available context|input token count": Cause.TOO_LONG,
+    "moderation|flagged|guardrail|content exists risk|request blocked": Cause.FILTERED,
+    "end of life|no longer available|has been (deprecated|retired)": Cause.RETIRED,
     "model not exist|not a valid model": Cause.MODEL,
+    "system role not supported|developer instruction is not enabled": Cause.NO_SYSTEM_ROLE,
+    "(reasoning|thinking)( is mandatory|.{0,30} cannot be (disabled|turned off))": Cause.MUST_THINK,
 }
+# A field whose name is also an English word counts as named only where it stands as a field does.
+_AS_A_FIELD = (
+    r"""['"`]{0}['"`.]|(?:param(?:eter)?|field|argument|property|option|key)s?(?:\(s\))?:? (?:\w+, )*{0}\b"""
+    r"""|\b{0}(?: param| field| sequences"""
+    r"""| is (?:not |un)(?:yet )?(?:supported|allowed|permitted)| must | should )"""
+    r"""|(?:\A|body )\b{0}(?::| extra inputs)|(?:unsupported|invalid|not support) {0}\b"""
+)
 _KEY_FRAGMENT = 4
 
 
@@ -47,41 +72,71 @@ class ProviderError(Failure):
         detail: str = "",
         retry_after: float | None = None,
         status: int | None = None,
+        parameter: str | None = None,
+        other_models: Sequence[str] = (),
     ) -> None:
-        super().__init__(cause, label=label, retry_after=retry_after, status=status)
+        super().__init__(
+            cause, label=label, retry_after=retry_after, status=status, other_models=other_models
+        )
         self.detail = detail
         self.retry_after = retry_after
+        self.status = status
+        self._parameter = parameter
+
+    def offering(self, models: Sequence[str]) -> "ProviderError":
+        """The same error, with other models to choose from."""
+        return ProviderError(
+            self.fields["label"], self.cause, self.detail, status=self.status, other_models=models
+        )
 
     def names(self, field: str) -> bool:
-        return re.search(rf"(?<![a-z_]){field}(?![a-z_])", self.detail.lower()) is not None
+        """Whether the error is about that field."""
+        if self._parameter:
+            return self._parameter.partition(".")[0] == field
+        source = _AS_A_FIELD.format(field) if field.isalpha() else rf"(?<![a-z_]){field}(?![a-z_])"
+        return re.search(source, self.detail.lower()) is not None
 
 
 def from_reply(
-    label: str, status: int, body: Any, key: str | None, retry_after: float | None = None
+    label: str,
+    status: int,
+    body: Any,
+    key: str | None,
+    retry_after: float | None = None,
+    by_status: Mapping[int, Cause] = _BY_STATUS,
 ) -> ProviderError:
-    """`status` is 200 for an error inside a stream or a successful answer."""
+    """`status` is 200 for an error inside a stream or a successful answer. A code counts before words."""
     if isinstance(body, list) and body:  # Gemini wraps its error in an array.
         body = body[0]
     error = body.get("error") or body if isinstance(body, dict) else body
-    code = str(error.get("code")) if isinstance(error, dict) else ""
-    detail = _without_key(" ".join(_words(error))[:2000], key)
-    if status == 200 and re.fullmatch("4[0-9][0-9]", code):
-        status = int(code)
+    fields = list(_fields(error))
+    codes = [str(value).lower() for name, value in fields if name in _CODE_FIELDS]
+    # What was flagged is the member's own text, and says nothing about the cause.
+    texts = (
+        value for name, value in fields if isinstance(value, str) and name not in ("flagged_input", "input")
+    )
+    detail = _without_key(" ".join(texts)[:2000], key)
+    if status == 200:
+        status = next((int(code) for code in codes if re.fullmatch("[45][0-9][0-9]", code)), status)
     fallback = Cause.IN_STREAM if status == 200 else Cause.DOWN if status >= 500 else Cause.REQUEST
     cause = (
-        _BY_CODE.get(code)
+        next((_BY_CODE[code] for code in codes if code in _BY_CODE), None)
+        or (Cause.FILTERED if any(name == "flagged_input" for name, _ in fields) else None)
         or next((cause for words, cause in _BY_WORDS.items() if re.search(words, detail.lower())), None)
+        or by_status.get(status)
         or _BY_STATUS.get(status, fallback)
     )
-    return ProviderError(label, cause, detail, retry_after, status)
+    parameter = next((value for name, value in fields if name == "param" and isinstance(value, str)), None)
+    return ProviderError(label, cause, detail, retry_after, status, parameter)
 
 
-def _words(error: Any, depth: int = 5) -> list[str]:
-    """Every string in the error: OpenRouter, for one, nests the upstream's message in its own."""
-    if isinstance(error, dict | list) and depth:
-        parts = error.values() if isinstance(error, dict) else error
-        return [words for part in parts for words in _words(part, depth - 1)]
-    return [error] if isinstance(error, str) else []
+def _fields(error: Any, name: str = "", depth: int = 6) -> Iterator[tuple[str, Any]]:
+    """Every value in the error, by its name: OpenRouter, for one, nests the upstream's error in its own."""
+    if not isinstance(error, dict | list):
+        yield name, error
+    elif depth and name != "input":
+        for inner, value in error.items() if isinstance(error, dict) else ((name, item) for item in error):
+            yield from _fields(value, inner, depth - 1)
 
 
 def _without_key(text: str, key: str | None) -> str:

@@ -1,84 +1,33 @@
 """What each provider accepts. Everything here is data; `docs/providers.md` gives the reasons."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from itertools import accumulate
-from typing import Any, Literal
+from dataclasses import replace
 
-Form = Literal["json-schema", "json-object", "regex", "choice", "grammar"]
-
-HOSTED_BIAS_CAP = 1024  # No hosted provider states a cap; OpenAI and vLLM, behind many, have this one.
-
-
-@dataclass(frozen=True)
-class Prefill:
-    """How to have a trailing assistant message continued."""
-
-    message: Mapping[str, Any] = field(default_factory=dict)
-    body: Mapping[str, Any] = field(default_factory=dict)
-    path: str = ""  # Replaces a trailing /v1 of the base URL.
-
-
-@dataclass(frozen=True)
-class PhraseBans:
-    """An engine's own way to keep text out."""
-
-    field: str
-    cap: int = 768  # KoboldCpp's. The others state none, but each phrase costs them time at every token.
-    byte_cap: int | None = None
-    ignores_case: bool = True
-
-    def within_caps(self, phrases: Sequence[str]) -> tuple[str, ...]:
-        if not self.ignores_case:
-            phrases = list(dict.fromkeys(form for p in phrases for form in (p, p[0].upper() + p[1:])))
-        sizes = accumulate(len(phrase.encode()) for phrase in phrases[: self.cap])
-        return tuple(phrases[: sum(size <= (self.byte_cap or size) for size in sizes)])
-
-
-def _samplers(*names: str, **renamed: str) -> dict[str, str]:
-    """Our name of each sampler to the provider's."""
-    return {name: name for name in ("temperature", "top_p", "max_tokens", "stop", *names)} | renamed
-
+from bot.failures import Cause
+from bot.providers.profile import HOSTED_BIAS_CAP as HOSTED_BIAS_CAP
+from bot.providers.profile import Form as Form
+from bot.providers.profile import PhraseBans as PhraseBans
+from bot.providers.profile import Prefill as Prefill
+from bot.providers.profile import Profile as Profile
+from bot.providers.profile import sampler_names
+from bot.providers.thinking import Thinking
 
 _PENALTIES = ("frequency_penalty", "presence_penalty")
 _OPEN_MODEL = ("top_k", "min_p", *_PENALTIES)
 _RESPONSE_FORMAT: dict[Form, str] = {"json-schema": "response_format", "json-object": "response_format"}
 _JSON_OBJECT: dict[Form, str] = {"json-object": "response_format"}
 _THINKING_OFF = {"thinking": {"type": "disabled"}}
-_TEMPLATE_THINKING_OFF = {"chat_template_kwargs": {"enable_thinking": False}}
+_TEMPLATE_THINKING_OFF = {"chat_template_kwargs": {"enable_thinking": False, "thinking": False}}
+_TEMPLATE_THINKING_ON = {"chat_template_kwargs": {"enable_thinking": True, "thinking": True}}
+_EFFORT, _NO_EFFORT = "reasoning_effort", {"reasoning_effort": "none"}
+_SWITCHED = Thinking(off=_THINKING_OFF, on={"thinking": {"type": "enabled"}})
+_BY_TEMPLATE = Thinking(off=_TEMPLATE_THINKING_OFF, on=_TEMPLATE_THINKING_ON)
+_NEW_GLM = Thinking(r"glm-?(5\.[3-9]|[6-9])", effort=_EFFORT, efforts=("low", "high"))
+# Open models that always think, wherever they are served.
+_ALWAYS_THINK = (
+    Thinking("gpt-oss", effort=_EFFORT),
+    Thinking(r"deepseek-r1|qwq|-thinking|minimax-m2", may_omit_tag=True),
+)
 _CONTINUE_FINAL = Prefill(body={"continue_final_message": True, "add_generation_prompt": False})
-
-
-@dataclass(frozen=True)
-class Profile:
-    key: str
-    label: str
-    default_model: str | None  # None: the first that the endpoint lists.
-    # listed: if the model's card lists it. probed: once a probe has shown that it works.
-    bias: Literal["listed", "always", "probed", "never"]
-    bias_cap: int | None = HOSTED_BIAS_CAP
-    whole_bias_for: tuple[str, ...] = ()  # Model prefixes whose bias must be integers.
-    doubts_bias: bool = False
-    key_check: str | None = None  # A path that needs the key. None: a one-token request.
-    needs_key: bool = True
-    keeps_connections: bool = True
-    public_catalogue: bool = False
-    routing_suffixes: tuple[str, ...] = ()  # `model:suffix` is the same model, routed another way.
-    strict_routing: Mapping[str, Any] = field(default_factory=dict)  # Sent with optional fields.
-    prefill: Prefill | None = None
-    no_prefill_for: tuple[str, ...] = ()  # Model prefixes that answer afresh instead, without an error.
-    samplers: Mapping[str, str] = field(default_factory=_samplers)
-    ranges: Mapping[str, tuple[float, float]] = field(default_factory=dict)
-    stop_cap: int = 4
-    constraints: Mapping[Form, str] = field(default_factory=dict)  # To the field, with dots for nesting.
-    top_logprobs: int = 0
-    logprobs_is_count: bool = False
-    thinking_off: Mapping[str, Any] = field(default_factory=dict)  # For probes, previews and side requests.
-    takes_images: bool = False
-    context: int = 32_768  # Where the model's card does not say.
-    caution: str = ""
-    caches_prompt: bool = False  # Asking again with the same prompt then costs next to nothing.
-    phrase_bans: PhraseBans | None = None
 
 
 _ZAI = Profile(
@@ -91,7 +40,12 @@ _ZAI = Profile(
     ranges={"temperature": (0.01, 0.99), "top_p": (0.01, 0.99)},
     stop_cap=1,
     constraints=_JSON_OBJECT,
-    thinking_off=_THINKING_OFF,
+    prefill=Prefill(message={"prefix": True}, known_for=()),
+    thinking=(_NEW_GLM, _SWITCHED),
+    asks_for_usage=False,
+    preferred_models=(r"^glm-(4\.[5-9]|5|5\.[12])$", r"^glm-[0-9.]+-flash$", r"^glm-[0-9.]+$"),
+    list_lags=True,
+    price_table="zai",
 )
 _CUSTOM = Profile(
     "custom",
@@ -101,10 +55,14 @@ _CUSTOM = Profile(
     key_check="/models",
     needs_key=False,
     keeps_connections=False,  # llama.cpp offers to, and then closes one after each stream.
-    samplers=_samplers(*_PENALTIES),
+    samplers=sampler_names(*_PENALTIES),
     constraints=_RESPONSE_FORMAT,
     top_logprobs=20,
     context=4096,
+    prefill=Prefill(known_for=()),
+    thinking=(*_ALWAYS_THINK, Thinking(off=_NO_EFFORT, effort=_EFFORT)),
+    default_max_tokens=None,
+    context_from=("/api/ps", "models.context_length"),  # Ollama's.
 )
 
 PROFILES = {
@@ -120,12 +78,27 @@ PROFILES = {
             public_catalogue=True,
             routing_suffixes=("nitro", "floor", "exacto", "online"),
             strict_routing={"provider": {"require_parameters": True}},
-            prefill=Prefill(),
+            prefill=Prefill(known_for=("anthropic/claude-3",)),
             no_prefill_for=("openai/",),
-            samplers=_samplers(*_OPEN_MODEL, "repetition_penalty"),
+            samplers=sampler_names(*_OPEN_MODEL, "repetition_penalty"),
             constraints=_RESPONSE_FORMAT,
             top_logprobs=20,
-            thinking_off={"reasoning": {"effort": "none"}},
+            thinking=(
+                Thinking(
+                    off={"reasoning": {"effort": "none"}},
+                    on={"reasoning": {"enabled": True}},
+                    effort="reasoning.effort",
+                ),
+            ),
+            asks_for_usage=False,
+            preferred_models=(
+                r"^deepseek/deepseek-v[0-9.]+-flash$",
+                r"^deepseek/deepseek-v[0-9.]+$",
+                r"^z-ai/glm-[0-9.]+$",
+            ),
+            by_status={403: Cause.FORBIDDEN},
+            session_field="session_id",
+            price_table="openrouter",
         ),
         Profile(
             "deepseek",
@@ -138,7 +111,9 @@ PROFILES = {
             stop_cap=16,
             constraints=_JSON_OBJECT,
             top_logprobs=20,
-            thinking_off=_THINKING_OFF,
+            thinking=(replace(_SWITCHED, effort=_EFFORT, efforts=("low", "high")),),
+            preferred_models=("flash", "chat"),
+            price_table="deepseek",
         ),
         _ZAI,
         replace(
@@ -146,13 +121,32 @@ PROFILES = {
             key="zai-coding",
             label="Z.ai Coding plan",
             caution="Z.ai's Coding plan forbids chat use, and Z.ai may throttle or ban the account for it.",
+            price_table=None,  # A plan has no price for a token.
         ),
         Profile(
             "nvidia",
             "NVIDIA NIM",
-            "deepseek-ai/deepseek-v4-flash",
+            None,
             bias="always",
-            samplers=_samplers(*_PENALTIES),
+            prefill=replace(_CONTINUE_FINAL, known_for=()),
+            thinking=(
+                _NEW_GLM,
+                *_ALWAYS_THINK,
+                Thinking("deepseek-v4", _NO_EFFORT, effort=_EFFORT),
+                replace(_BY_TEMPLATE, is_certain=False),
+            ),
+            preferred_models=(
+                "deepseek.*flash",
+                "glm.*flash",
+                "minimax.*flash",
+                "kimi",
+                "deepseek",
+                "glm",
+                "qwen",
+                "llama.*instruct",
+            ),
+            lists_unserved=True,
+            samplers=sampler_names(*_PENALTIES),
             constraints=_RESPONSE_FORMAT,
             top_logprobs=20,
         ),
@@ -164,32 +158,52 @@ PROFILES = {
             key_check="/models",
             constraints=_RESPONSE_FORMAT,
             takes_images=True,
+            thinking=(
+                Thinking("gemma|gemini-[12]\\.0", off={}),
+                Thinking(r"gemini-2\.5-flash", _NO_EFFORT, effort=_EFFORT),
+                Thinking(
+                    r"gemini-3(\.[0-6])?-flash", effort=_EFFORT, efforts=("minimal", "low", "medium", "high")
+                ),
+                Thinking(effort=_EFFORT),
+            ),
+            preferred_models=(r"^gemini-[0-9.]+-flash$", r"^gemini-[0-9.]+-flash", "^gemini"),
+            price_table="google",
         ),
         Profile(
             "novelai",
             "NovelAI",
             "glm-4-6",
             bias="never",
-            samplers=_samplers(*_OPEN_MODEL),
+            samplers=sampler_names(*_OPEN_MODEL),
             top_logprobs=20,
             logprobs_is_count=True,
-            thinking_off={"enable_thinking": False},
+            thinking=(Thinking(off={"enable_thinking": False}, on={"enable_thinking": True}),),
+            default_max_tokens=1024,
+            asks_for_usage=False,
+            preferred_models=("^glm",),
+            by_status={403: Cause.PLAN},
             context=8192,
         ),
         _CUSTOM,
     )
 }
 
-_ENGINE = replace(_CUSTOM, caches_prompt=True)
+_ENGINE = replace(
+    _CUSTOM,
+    caches_prompt=True,
+    echoes_prefill=True,
+    thinking=(*_ALWAYS_THINK, _BY_TEMPLATE),
+    context_from=None,
+)
 _LLAMA_CPP = replace(
     _ENGINE,
     label="llama.cpp",
     bias_cap=None,
     prefill=Prefill(),
-    samplers=_samplers(*_OPEN_MODEL, "ignore_eos", repetition_penalty="repeat_penalty"),
+    samplers=sampler_names(*_OPEN_MODEL, "ignore_eos", repetition_penalty="repeat_penalty"),
     stop_cap=16,
     constraints={**_RESPONSE_FORMAT, "grammar": "grammar"},
-    thinking_off=_TEMPLATE_THINKING_OFF,
+    context_from=("/props", "default_generation_settings.n_ctx"),
 )
 # Self-hosted servers, by the `owned_by` of their model list.
 ENGINES = {
@@ -201,14 +215,13 @@ ENGINES = {
         # It takes 128 sequences and 1,024 tokens, and adds to each phrase its form with a leading space.
         phrase_bans=PhraseBans("bad_words", cap=64, byte_cap=1024, ignores_case=False),
         prefill=_CONTINUE_FINAL,
-        samplers=_samplers(*_OPEN_MODEL, "repetition_penalty", "min_tokens", "ignore_eos"),
+        samplers=sampler_names(*_OPEN_MODEL, "repetition_penalty", "min_tokens", "ignore_eos"),
         constraints={
             **_RESPONSE_FORMAT,
             "regex": "structured_outputs.regex",
             "choice": "structured_outputs.choice",
             "grammar": "structured_outputs.grammar",
         },
-        thinking_off=_TEMPLATE_THINKING_OFF,
     ),
     "koboldcpp": replace(
         _ENGINE,
@@ -216,20 +229,23 @@ ENGINES = {
         phrase_bans=PhraseBans("banned_tokens"),
         bias_cap=512,
         prefill=Prefill(body={"continue_assistant_turn": True}),
-        samplers=_samplers(
+        samplers=sampler_names(
             "top_k", "min_p", "presence_penalty", "repetition_penalty", ignore_eos="bypass_eos"
         ),
         stop_cap=16,
         constraints={"grammar": "grammar"},
         top_logprobs=10,
+        default_max_tokens=1024,  # Its own default cuts a reply short.
+        context_from=("/api/extra/true_max_context_length", "value"),
     ),
     "tabbyapi": replace(
         _ENGINE,
         label="TabbyAPI",
+        context_from=("/v1/model", "parameters.max_seq_len"),
         phrase_bans=PhraseBans("banned_strings"),
         bias_cap=None,
         prefill=_CONTINUE_FINAL,
-        samplers=_samplers(*_OPEN_MODEL, "repetition_penalty", "min_tokens", ignore_eos="ban_eos_token"),
+        samplers=sampler_names(*_OPEN_MODEL, "repetition_penalty", "min_tokens", ignore_eos="ban_eos_token"),
         stop_cap=16,
         constraints={"json-schema": "json_schema", "regex": "regex_pattern", "grammar": "grammar_string"},
     ),

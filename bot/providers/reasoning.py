@@ -4,27 +4,43 @@ import re
 
 from bot.providers.events import Reasoning, Text, WasReasoning
 
-# An answer may begin with such a block.
-BLOCKS = {"<think>": "</think>", "<thinking>": "</thinking>", "<thought>": "</thought>"}
-# Some chat templates put the opening tag in the prompt, so that only this one comes.
-LONE_TAG = "</think>"
+# A line may begin with such a block.
+BLOCKS = {
+    "<think>": "</think>",
+    "<thinking>": "</thinking>",
+    "<thought>": "</thought>",
+    "<mm:think>": "</mm:think>",  # MiniMax.
+    "[THINK]": "[/THINK]",  # Mistral.
+    "<|channel>thought": "<channel|>",  # Gemma 4.
+    "<|channel|>analysis<|message|>": "<|end|>",  # gpt-oss.
+}
+# These may stand around the answer, and are not part of it.
+WRAPPERS = {"<final>": "</final>", "<|start|>assistant": "", "<|channel|>final<|message|>": "<|return|>"}
+# Some chat templates put the opening tag in the prompt, so that only one of these comes.
+LONE_TAGS = ("</think>", "</mm:think>", "[/THINK]", "<channel|>")
 # The same tag is only spoken of in code, in quotes, or in the middle of a sentence.
 _SPOKEN_OF_AFTER = re.compile(r"(?:`|[\w,:;(] +)\Z")
 _SPOKEN_OF_BEFORE = re.compile(r"""[`.,;:)]|["'”’][\s.,;:)]| [a-z]""")
-_CONTEXT = 4  # Characters on each side of the tag that tell which it is.
+_CONTEXT = 4  # Characters before the tag that tell which it is.
+_TAG_START = re.compile(r"[<\[]")
 
 Piece = Text | Reasoning | WasReasoning
 
 
 class ReasoningSplitter:
-    """It decides by the text alone, so the result is the same however the stream is cut."""
+    """It decides by the text alone, so the result is the same however the stream is cut.
 
-    def __init__(self) -> None:
+    If the answer `begins_with_reasoning` that has no opening tag, no text is given out before its end.
+    """
+
+    def __init__(self, *, begins_with_reasoning: bool = False) -> None:
         self._buffer = ""
         self._closer = ""  # Of the block that the stream is in.
-        self._is_at_start = True
+        self._end_mark = ""  # Of the wrapper that it is in.
+        self._is_at_start = True  # Of the answer, or of what follows a block.
         self._has_reasoned = False
-        self._passed = ""  # The text so far, as long as a lone tag may still come.
+        self._passed = ""  # The text so far.
+        self._is_holding = begins_with_reasoning
 
     def feed(self, chunk: str, *, final: bool = False) -> list[Piece]:
         self._buffer += chunk
@@ -37,19 +53,30 @@ class ReasoningSplitter:
             pieces += [piece for piece in found if isinstance(piece, WasReasoning) or piece.text]
         return pieces
 
+    def stop_holding(self, *, was_reasoning: bool = False) -> list[Piece]:
+        """When the answer has ended without a tag, or its reasoning comes in a field of its own."""
+        held, self._is_holding = self._passed * self._is_holding, False
+        return [Reasoning(held) if was_reasoning else Text(held)] if held else []
+
     def _take(self, length: int) -> str:
         taken, self._buffer = self._buffer[:length], self._buffer[length:]
         return taken
+
+    def _text(self, length: int) -> list[Piece]:
+        text = self._take(length)
+        self._passed += text
+        return [] if self._is_holding else [Text(text)]
 
     def _at_start(self, final: bool) -> list[Piece] | None:
         start = self._buffer.lstrip()
         if self._has_reasoned:
             self._buffer = start
-        for opener, closer in BLOCKS.items():
+        for opener in (*BLOCKS, *WRAPPERS):
             if start.startswith(opener):
-                self._buffer, self._closer = start.removeprefix(opener), closer
-                return []
-        if not final and any(opener.startswith(start) for opener in BLOCKS):
+                self._buffer, self._has_reasoned = start.removeprefix(opener), True
+                self._closer, self._end_mark = BLOCKS.get(opener, ""), WRAPPERS.get(opener, self._end_mark)
+                return self.stop_holding()
+        if not final and any(opener.startswith(start) for opener in (*BLOCKS, *WRAPPERS)):
             return None
         self._is_at_start = False
         return []
@@ -57,36 +84,40 @@ class ReasoningSplitter:
     def _in_block(self, final: bool) -> list[Piece] | None:
         reasoning, closer, rest = self._buffer.partition(self._closer)
         if closer:
-            self._buffer, self._closer, self._has_reasoned = rest, "", True
+            self._buffer, self._closer = rest, ""
             return [Reasoning(reasoning)]
-        length = len(self._buffer) if final else _before_part_of(self._closer, self._buffer)
-        return [Reasoning(self._take(length))] if length else None
+        length = len(self._buffer) - (0 if final else len(self._closer) - 1)
+        return [Reasoning(self._take(length))] if length > 0 else None
 
     def _in_text(self, final: bool) -> list[Piece] | None:
-        if self._has_reasoned:
-            return [Text(self._take(len(self._buffer)))]
-        length = self._buffer.find(LONE_TAG)
-        if length < 0:
-            length = len(self._buffer) if final else _before_part_of(LONE_TAG, self._buffer)
-        elif length == 0 and (final or len(self._buffer) >= len(LONE_TAG) + 2):
-            if self._ends_reasoning():
-                self._has_reasoned = self._is_at_start = True
-                return [WasReasoning(self._take(len(LONE_TAG)))]
-            length = len(LONE_TAG)
-        self._passed += self._buffer[:length]
-        return [Text(self._take(length))] if length else None
+        start = _TAG_START.search(self._buffer)
+        if start is None or start.start():
+            return self._text(start.start() if start else len(self._buffer))
+        tags = [*BLOCKS] * self._passed.endswith("\n") + [*LONE_TAGS] * (not self._has_reasoned)
+        tags += filter(None, [self._end_mark])
+        tag = next((tag for tag in tags if self._buffer.startswith(tag)), "")
+        if not final and (
+            any(tag.startswith(self._buffer) for tag in tags) or tag == self._buffer[:-1] != ""
+        ):
+            return None  # The tag, and the two characters after it, are still to come.
+        if not tag or self._passed.count("```") % 2:
+            return self._text(1)
+        if tag == self._end_mark:
+            self._take(len(tag))
+            return []
+        if self._is_spoken_of(tag):
+            return self._text(1)
+        self._has_reasoned = self._is_at_start = True
+        if tag in BLOCKS:
+            return []
+        self._take(len(tag))
+        pieces = [*self.stop_holding(was_reasoning=True), WasReasoning(tag)]
+        self._passed = ""
+        return pieces
 
-    def _ends_reasoning(self) -> bool:
-        passed = self._passed
-        return not (
-            _SPOKEN_OF_AFTER.search(passed[-_CONTEXT:])
-            or _SPOKEN_OF_BEFORE.match(self._buffer + " ", len(LONE_TAG))
-            or "<think>" in passed
-            or passed.count("```") % 2
+    def _is_spoken_of(self, tag: str) -> bool:
+        return bool(
+            _SPOKEN_OF_AFTER.search(self._passed[-_CONTEXT:])
+            or _SPOKEN_OF_BEFORE.match(self._buffer + " ", len(tag))
+            or any(closer == tag and opener in self._passed for opener, closer in BLOCKS.items())
         )
-
-
-def _before_part_of(tag: str, text: str) -> int:
-    """The length of `text` without an end that could still become `tag`."""
-    start = text.rfind(tag[0], max(0, len(text) - len(tag) + 1))
-    return start if start >= 0 and tag.startswith(text[start:]) else len(text)

@@ -8,10 +8,6 @@ from bot.providers.profiles import Form, Profile
 
 Message = dict[str, Any]
 
-BYTES_PER_TOKEN = 4
-IMAGE_TOKENS = 1000
-_MESSAGE_TOKENS = 4
-
 
 def chat_body(
     profile: Profile,
@@ -58,20 +54,23 @@ def with_note(messages: Sequence[Message], note: str) -> Sequence[Message]:
     return [*messages[:-1], {**messages[-1], "content": content}]
 
 
-def estimate_tokens(text: str) -> int:
-    """By size, so that it needs no vocabulary and takes no time."""
-    return len(text.encode(errors="replace")) // BYTES_PER_TOKEN
-
-
-def estimate_prompt_tokens(messages: Sequence[Message]) -> int:
-    total = _MESSAGE_TOKENS * len(messages)
-    for message in messages:
-        content = message.get("content") or ""
-        for part in [{"text": content}] if isinstance(content, str) else content:
-            total += estimate_tokens(part["text"]) if "text" in part else IMAGE_TOKENS
-    return total
-
-
 def text_of(message: Message) -> str:
     content = message.get("content") or ""
     return content if isinstance(content, str) else "\n".join(part.get("text", "") for part in content)
+
+
+def without_system_role(messages: Sequence[Message]) -> list[Message]:
+    """The system prompt leads the first user turn instead."""
+    prompt = "\n\n".join(text_of(message) for message in messages if message["role"] == "system")
+    first, *rest = (message for message in messages if message["role"] != "system")
+    content = first["content"]
+    if not prompt or first["role"] != "user":
+        return [*[{"role": "user", "content": prompt}] * bool(prompt), first, *rest]
+    content = (
+        f"{prompt}\n\n{content}" if isinstance(content, str) else [{"type": "text", "text": prompt}, *content]
+    )
+    return [{**first, "content": content}, *rest]
+
+
+def usage_fields(profile: Profile) -> Body:
+    return {"stream_options": {"include_usage": True}} if profile.asks_for_usage else {}

@@ -10,10 +10,24 @@ from bot.providers.events import Logprobs, Usage
 
 
 class Content(Struct):
-    content: str | None = None
+    content: str | list[dict[str, Any]] | None = None
     reasoning: str | None = None
     reasoning_content: str | None = None
     tool_calls: list[dict[str, Any]] | None = None
+
+    def texts(self) -> tuple[str, str]:
+        """The answer and the reasoning. Mistral sends both as a list of parts."""
+        reasoning = self.reasoning or self.reasoning_content or ""
+        if isinstance(self.content, list):
+            return _of_parts(self.content, "text"), reasoning + _of_parts(self.content, "thinking")
+        return self.content or "", reasoning
+
+
+def _of_parts(parts: list[Any], kind: str) -> str:
+    values = (part.get(kind) for part in parts if isinstance(part, dict) and part.get("type") == kind)
+    return "".join(
+        _of_parts(value, "text") if isinstance(value, list) else str(value or "") for value in values
+    )
 
 
 class Choice(Struct):

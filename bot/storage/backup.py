@@ -21,6 +21,8 @@ TABLES = (
     "probe_results",
     "change_history",
     "tallies",
+    "usage",
+    "operator_key_usage",
 )
 _VERSION = "migration"
 

@@ -28,6 +28,11 @@ class Setup(Struct, frozen=True, omit_defaults=True):
     def probe_key(self) -> tuple[str, str, str]:
         return self.provider or "", self.model.id, self.vocabulary.key if self.vocabulary else ""
 
+    @property
+    def prefill_probe_key(self) -> tuple[str, str, str]:
+        """Prefill does not depend on a vocabulary, so its result is stored under this name instead of one."""
+        return self.provider or "", self.model.id, "(prefill)"
+
 
 class Output(Struct, frozen=True):
     kind: OutputKind
@@ -39,6 +44,8 @@ class Access(Struct, frozen=True):
     roles: frozenset[int] = frozenset()
     cooldown: int = 0
     max_replies: int = 5
+    daily_tokens: int = 0  # For the whole server. 0: no cap.
+    member_daily_tokens: int = 0
 
 
 class Config(Struct, frozen=True, omit_defaults=True):

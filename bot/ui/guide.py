@@ -11,13 +11,14 @@ FIRST_STEPS = """\
 FOR_EVERYONE = """\
 **Talking to me**
 Mention me or use `/chat`. Reply to any of my messages to go on from there. I read text files, and \
-pictures if the model can. **Stop** and **Regenerate** work for whoever asked, and for admins.
+pictures if the model can. **Stop** and **Regenerate** work for whoever asked, and for admins. \
+`/usage` shows what you have used.
 -# What you send me goes to this server's model provider. I store no messages."""
 
 FOR_ADMINS = """\
 **Setting up**
 `/config provider switch` chooses the provider, `/model text` the model, and `/config prompt` my character. \
-`/config access` says who may chat.
+`/config access` says who may chat, and how much.
 
 **The list:** `/config logit-bias …`
 - `add` words or phrases, with commas between. -100 is a ban; -5 or +5 is a nudge. \

@@ -46,3 +46,8 @@ def lines(*parts: str | None) -> str:
         ends_a_list = text.rpartition("\n")[2].startswith("- ") and not part.startswith(("- ", "\n"))
         text += ("\n\n" if ends_a_list else "\n" if text else "") + part
     return text
+
+
+def share(part: float, whole: float) -> str:
+    fraction = part / max(whole, part, 1)
+    return f"{fraction:.1%}" if 0 < fraction < 0.1 else f"{fraction:.0%}"

@@ -11,19 +11,22 @@ CONTROL_ID = r"reply:(?P<action>stop|regenerate):(?P<asker>[0-9]+)(?::(?P<notice
 _UNCOUNTED_NOTICE = re.compile(r"(?m)^(?:⚠️ .*\n?)?(?:-# ⚠️ .*\n?)*+\Z")  # Posted by the first release.
 
 
+def notice_lines(message: discord.Message) -> int:
+    """How many of the last lines of one of the bot's messages are its own."""
+    if message.flags.silent:
+        return len(message.content.split("\n"))
+    items = (item for row in message.components for item in getattr(row, "children", ()))
+    controls = (re.fullmatch(CONTROL_ID, getattr(item, "custom_id", None) or "") for item in items)
+    control = next(filter(None, controls), None)
+    if control is None:
+        return 0
+    if control["notice_lines"] is not None:
+        return int(control["notice_lines"])
+    found = _UNCOUNTED_NOTICE.search(message.content)
+    return len(found[0].splitlines()) if found else 0
+
+
 def spoken_text(message: discord.Message) -> str:
     """Of one of the bot's messages, what the model wrote."""
-    if message.flags.silent:
-        return ""
-    ids = (
-        getattr(item, "custom_id", None)
-        for row in message.components
-        for item in getattr(row, "children", ())
-    )
-    control = next(filter(None, (re.fullmatch(CONTROL_ID, custom_id or "") for custom_id in ids)), None)
-    if control is None:
-        return message.content.strip()
-    if control["notice_lines"] is None:
-        return _UNCOUNTED_NOTICE.sub("", message.content).strip()
     lines = message.content.split("\n")
-    return "\n".join(lines[: max(0, len(lines) - int(control["notice_lines"]))]).strip()
+    return "\n".join(lines[: max(0, len(lines) - notice_lines(message))]).strip()

@@ -15,11 +15,12 @@ from bot.ui.lists import files
 from bot.ui.providers import commands as providers
 from bot.ui.respond import admit_admin, fail
 from bot.ui.server import commands as server
+from bot.ui.usage import commands as usage
 
 Callback = Callable[..., Any]
 Group = tuple[str, dict[str, "Group | Callback"]]
 
-FOR_EVERYONE: dict[str, Callback] = {"chat": chat.chat, "help": guide.show_help}
+FOR_EVERYONE: dict[str, Callback] = {"chat": chat.chat, "help": guide.show_help, "usage": usage.usage}
 
 _LOGIT_BIAS: Group = (
     "The words that I avoid or favour",

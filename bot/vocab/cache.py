@@ -31,6 +31,9 @@ class VocabularyCache:
     def __init__(self, folder: Path, kept: int = KEPT_LOADED) -> None:
         self.folder = folder
         self._loaded: LRUCache[str, LoadedVocabulary] = LRUCache(kept)
+        self._files: dict[
+            str, tuple[int, int]
+        ] = {}  # The state of each file that can change, when it was read.
         self._cache_lock = threading.Lock()
         self._load_lock = threading.Lock()
 
@@ -44,7 +47,18 @@ class VocabularyCache:
 
     def loaded(self, family: Family) -> LoadedVocabulary | None:
         with self._cache_lock:
+            if family.can_change and self._files.get(family.key) != (
+                self._state(family) or self._files.get(family.key)
+            ):
+                self._loaded.pop(family.key, None)
             return self._loaded.get(family.key)
+
+    def _state(self, family: Family) -> tuple[int, int] | None:
+        try:
+            stat = self.path(family).stat()
+        except OSError:
+            return None
+        return stat.st_mtime_ns, stat.st_size
 
     def load(self, family: Family) -> LoadedVocabulary:
         """Blocks for a second or two. One at a time, which bounds the memory that loading takes."""
@@ -56,6 +70,8 @@ class VocabularyCache:
 
     def _read(self, family: Family) -> LoadedVocabulary:
         path = self.path(family)
+        if family.can_change and (state := self._state(family)):
+            self._files[family.key] = state
         with path.open("rb") as file:
             digest = hashlib.file_digest(file, "sha256").hexdigest()
         if family.sha256 not in (None, digest):

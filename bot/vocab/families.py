@@ -1,5 +1,6 @@
 """The manifest of tokenizer families, and which of them a model uses."""
 
+import hashlib
 import re
 from typing import Literal
 
@@ -9,7 +10,7 @@ from bot.errors import UserError
 from bot.model_card import ModelCard
 from bot.resources import resource
 
-Format = Literal["tiktoken", "tokenizer.json", "tekken.json", "tiktoken.model", "local"]
+Format = Literal["tiktoken", "tokenizer.json", "tekken.json", "tiktoken.model", "local", "engine"]
 
 _REPOSITORY = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 
@@ -28,15 +29,35 @@ class Family(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     reserved: int = 0
     special_tokens: tuple[str, ...] = ()
     end_tokens: tuple[str, ...] = ()
+    size: int | None = None  # Of an engine's, if it says.
+
+    @property
+    def can_change(self) -> bool:
+        """Whether other ids may come under the same key, when the host changes the model."""
+        return self.format in ("local", "engine")
 
     def names_model(self, name: str) -> bool:
         ruled_out = self.unless and re.search(self.unless, name)
         return not ruled_out and any(re.search(rule, name) for rule in self.names)
 
 
+class TokenizerApi(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """Described in `tokenizers/manifest.toml`."""
+
+    encode: str
+    decode: str
+    text: str
+    ids: str
+    ids_out: str
+    text_out: str
+    plainly: dict[str, bool]
+
+
 class _Manifest(msgspec.Struct):
     end_tokens: tuple[str, ...]
     families: dict[str, Family]
+    own_repositories: tuple[str, ...]
+    engines: dict[str, TokenizerApi]
 
 
 class Families:
@@ -45,6 +66,13 @@ class Families:
     def __init__(self, custom: str | None = None) -> None:
         manifest = msgspec.toml.decode(resource("tokenizers/manifest.toml").read_bytes(), type=_Manifest)
         self.all = {key: msgspec.structs.replace(item, key=key) for key, item in manifest.families.items()}
+        for repository in manifest.own_repositories:
+            key = repository.partition("/")[2].lower()
+            names = (rf"(^|/){re.escape(key)}(:|$)",)
+            self.all[key] = Family(
+                "tokenizer.json", repository, key, names=names, end_tokens=manifest.end_tokens
+            )
+        self.engines, self._end_tokens = manifest.engines, manifest.end_tokens
         self.custom = custom
         if custom and custom not in self.all:
             is_file = custom.endswith(".json")
@@ -71,4 +99,7 @@ class Families:
             for family in self.all.values():
                 if family.names_model(name.lower()):
                     return family
+        if is_custom and (engine := (card.owner or "").lower()) in self.engines:
+            key = f"{engine}-{hashlib.sha256(card.id.encode()).hexdigest()[:8]}"
+            return Family("engine", engine, key, end_tokens=self._end_tokens, size=card.vocabulary_size)
         return next((family for family in self.all.values() if label and family.label == label), None)

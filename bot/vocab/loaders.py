@@ -2,6 +2,8 @@
 
 import base64
 import os
+import re
+from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 
@@ -11,6 +13,11 @@ import tiktoken.registry
 from tokenizers import Tokenizer
 
 from bot.vocab.families import Family, Format
+from bot.vocab.remote import TokenTable
+
+_CONTROL = re.compile(r"<[|｜].+[|｜]>|</?[a-z_]+[0-9]*>|\[/?[A-Z_]{3,}\]")
+_WORDS = r"'(?:[sdmt]|ll|ve|re)| ?[\p{L}\p{M}]+|\p{N}| ?[^\s\p{L}\p{N}]+|\s+(?!\S)|\s+"
+_LEAST_AGREEMENT = 0.95
 
 
 class RankedVocabulary:
@@ -54,7 +61,39 @@ class HubVocabulary:
         return self._tokenizer.decode([*self._lead, token_id], False)[self._lead_length :]
 
 
-Loaded = RankedVocabulary | HubVocabulary
+class TableVocabulary:
+    """An engine's own table of each id's text. Words are split by the ids' order, as byte pairs are."""
+
+    def __init__(self, path: Path) -> None:
+        table = msgspec.json.decode(path.read_bytes(), type=TokenTable)
+        self._pieces, self.size = table.pieces, len(table.pieces)
+        marks = {token for token, piece in enumerate(self._pieces) if not piece or _CONTROL.fullmatch(piece)}
+        self.named = {self._pieces[token]: token for token in marks}
+        ranks = {
+            p.encode(): token
+            for token, p in enumerate(self._pieces)
+            if token not in marks and "\ufffd" not in p
+        }
+        # The text of part of a character is lost on the way. Such tokens get ids that are never sent.
+        parts = {bytes([byte]) for byte in range(256)}
+        parts |= {p.encode()[:length] for p in self._pieces if len(p.strip()) == 1 for length in (2, 3)}
+        missing = {part: token for token, part in enumerate(sorted(parts - ranks.keys()), self.size)}
+        self.special = frozenset({*marks, *missing.values()})
+        self._encoding = tiktoken.Encoding(
+            "engine", pat_str=_WORDS, mergeable_ranks=ranks | missing, special_tokens={}
+        )
+        own = Counter(self.encode(" " + table.sample))
+        if (own & Counter(table.sample_ids)).total() < _LEAST_AGREEMENT * len(table.sample_ids):
+            raise ValueError("the engine splits words another way")
+
+    def encode(self, text: str) -> list[int]:
+        return self._encoding.encode_ordinary(text)
+
+    def piece(self, token_id: int) -> str:
+        return self._pieces[token_id] if token_id < self.size else ""
+
+
+Loaded = RankedVocabulary | HubVocabulary | TableVocabulary
 
 
 class _TekkenToken(msgspec.Struct, gc=False):
@@ -108,6 +147,7 @@ LOADERS: dict[Format, Callable[[Family, Path], Loaded]] = {
     "tiktoken": _openai,
     "tokenizer.json": lambda _, path: HubVocabulary(path),
     "local": lambda _, path: HubVocabulary(path),
+    "engine": lambda _, path: TableVocabulary(path),
     "tekken.json": _tekken,
     "tiktoken.model": _rank_file,
 }

@@ -6,13 +6,16 @@ import logging
 import os
 import tempfile
 from pathlib import Path
+from typing import Any
 
 import aiohttp
+import msgspec
 from cachetools import TTLCache
 
 from bot.compat import renamed
 from bot.errors import UserError
 from bot.settings import Settings
+from bot.vocab import remote
 from bot.vocab.cache import DamagedFileError, LoadedVocabulary, VocabularyCache
 from bot.vocab.families import Families, Family
 
@@ -46,10 +49,17 @@ class VocabularyStore:
     def has(self, family: Family) -> bool:
         return self.cache.loaded(family) is not None or self.cache.path(family).is_file()
 
-    async def get(self, family: Family | None, patience: float = 60) -> LoadedVocabulary | None:
+    async def get(
+        self, family: Family | None, patience: float = 60, *, anew: bool = False
+    ) -> LoadedVocabulary | None:
         """None if it cannot be had. A download that outlasts `patience` goes on in the background."""
         if family is None:
             return None
+        if anew and family.format == "engine":
+            with contextlib.suppress(
+                VocabularyError, OSError
+            ):  # Then the last copy, if there is one, serves.
+                await asyncio.to_thread(_save, self.cache.path(family), await self._download(family))
         if loaded := self.cache.loaded(family):
             return loaded
         on_disk = self.has(family)
@@ -91,7 +101,30 @@ class VocabularyStore:
         self._failures.pop(family.key, None)
         return loaded
 
-    async def _download(self, family: Family) -> bytearray:
+    async def _ask_engine(self, family: Family) -> bytes:
+        root, key = (
+            (self._settings.custom_base_url or "").removesuffix("/v1"),
+            self._settings.api_key("custom"),
+        )
+        headers = {"Connection": "close"} | ({"Authorization": f"Bearer {key}"} if key else {})
+
+        async def post(path: str, body: dict[str, Any]) -> dict[str, Any]:
+            request = self._http.post(
+                root + path, json=body, headers=headers, timeout=_TIMEOUT, allow_redirects=False
+            )
+            async with request as response:
+                return msgspec.json.decode(await response.read(), type=dict[str, Any])
+
+        try:
+            return await remote.read_table(post, self.families.engines[family.source], family.size)
+        except (aiohttp.ClientError, TimeoutError, ValueError, KeyError, TypeError):
+            raise VocabularyError(
+                family, "the engine did not tell it. The host can set `CUSTOM_TOKENIZER`"
+            ) from None
+
+    async def _download(self, family: Family) -> bytes | bytearray:
+        if family.format == "engine":
+            return await self._ask_engine(family)
         headers = {}
         if family.format == "tiktoken":
             url = f"{self._settings.tiktoken_endpoint}/{family.source}.tiktoken"
@@ -124,7 +157,7 @@ class VocabularyStore:
         await asyncio.gather(*self._jobs.values(), return_exceptions=True)
 
 
-def _save(path: Path, content: bytearray) -> None:
+def _save(path: Path, content: bytes | bytearray) -> None:
     """Whole or not at all, even when two processes share the folder."""
     path.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=path.parent) as scratch:

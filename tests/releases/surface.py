@@ -23,13 +23,13 @@ WHOLLY_PUBLIC = ("bot.app", "bot.settings", "bot.errors", "bot.bias", "bot.prese
 
 
 def _parameters(function):
-    """Each name, and whether it is required."""
+    """Each name, whether it is required, and whether its place counts."""
     try:
         parameters = inspect.signature(function).parameters.values()
     except (TypeError, ValueError):
         return []
     named = (each for each in parameters if each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD))
-    return [[each.name, each.default is each.empty] for each in named]
+    return [[each.name, each.default is each.empty, each.kind is not each.KEYWORD_ONLY] for each in named]
 
 
 def _members(kind):
@@ -100,11 +100,13 @@ def _is_kept(path, old):
         return True
     thing = getattr(thing, member) if member else thing
     renamed = getattr(thing.__init__ if inspect.isclass(thing) else thing, "old_keywords", {})
-    new = _parameters(thing)
-    is_in_order = [renamed.get(name, name) for name, _ in old] == [name for name, _ in new[: len(old)]]
-    was_required = [required for _, required in old] + [False] * len(new)
-    return is_in_order and not any(
-        now and not before for (_, now), before in zip(new, was_required, strict=False)
+    old, new = [[renamed.get(name, name), *rest] for name, *rest in old], _parameters(thing)
+    in_order = [name for name, _, has_place in old if has_place]
+    return (
+        {name for name, *_ in old} <= {name for name, *_ in new}
+        and {name for name, is_required, _ in new if is_required}
+        <= {name for name, is_required, _ in old if is_required}
+        and [name for name, _, has_place in new if has_place][: len(in_order)] == in_order
     )
 
 

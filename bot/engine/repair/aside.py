@@ -10,14 +10,22 @@ from bot.engine.repair.passage import Passage
 from bot.engine.repair.step import Change, Context, Problem, Step
 from bot.engine.request import Attempt, Request
 from bot.failures import Cause
-from bot.providers.checks import thinking_off
 from bot.providers.events import Logprobs, Text, WasReasoning
 from bot.providers.failures import ProviderError
-from bot.providers.request import Message, logprob_fields
+from bot.providers.request import Message, logprob_fields, usage_fields
 from bot.vocab import names
 
 _ROOM_TO_THINK = 1024  # Tokens, for a model that cannot be told not to.
-_NO_FURTHER_REQUEST = (Cause.KEY, Cause.BALANCE, Cause.RATE, Cause.TIMEOUT, Cause.UNREACHABLE)
+_NO_FURTHER_REQUEST = (
+    Cause.KEY,
+    Cause.BALANCE,
+    Cause.QUOTA,
+    Cause.KEY_LIMIT,
+    Cause.LIMIT_TOO_HIGH,
+    Cause.RATE,
+    Cause.TIMEOUT,
+    Cause.UNREACHABLE,
+)
 
 
 @dataclass(frozen=True)
@@ -46,12 +54,13 @@ async def ask(
 ) -> Answer:
     """With no `characters`, it asks for the likeliest next tokens. A failure gives an empty answer."""
     target = context.sender.target
-    fields = thinking_off(target.endpoint, target.card)
-    may_think = target.card.must_think or not target.profile.thinking_off
+    fields, may_think = usage_fields(target.profile), target.may_think("off")
     # A token can be as short as one character, or less in some scripts. `Attempt` takes the prefill's off.
     tokens = 2 * characters + len(prefill) + _ROOM_TO_THINK * may_think if characters else 1
     fields |= {} if characters else logprob_fields(target.profile)
-    request = Request(asked, {"temperature": temperature, "max_tokens": tokens}, fields=fields)
+    request = Request(
+        asked, {"temperature": temperature, "max_tokens": tokens, "thinking": "off"}, fields=fields
+    )
     text, top = "", []
     try:
         async with aclosing(

@@ -16,6 +16,7 @@ from bot.ui.chat.attachments import MAX_IMAGES, Attachments
 from bot.ui.notices import spoken_text as spoken_text
 
 MAX_MESSAGES = 40
+_TOO_MANY = Note(f"At most the last {MAX_MESSAGES} messages are read.")
 _REMEMBERED_QUESTIONS = 2000
 _RUN_ON_SECONDS = 300  # One member's messages in a row are one turn, if they are this close.
 _PLAIN_TYPES = (discord.MessageType.default, discord.MessageType.reply)
@@ -28,6 +29,13 @@ class Said:
     files: Sequence[discord.Attachment] = ()
 
 
+@dataclass(frozen=True)
+class Conversation:
+    turns: list[Turn]  # The oldest first.
+    notes: list[str]  # On what was left out.
+    has_older: bool
+
+
 class History:
     def __init__(self, client: discord.Client) -> None:
         self._client = client
@@ -35,22 +43,22 @@ class History:
         # What `/chat` was asked, by the id of its answer: no message holds it.
         self.questions: LRUCache[int, Said] = LRUCache(_REMEMBERED_QUESTIONS)
 
-    async def read(self, newest: discord.Message | Said, route: Route) -> tuple[list[Turn], list[str]]:
-        """The turns, oldest first, and notes on what was left out. It stops once the context is full."""
-        notes: list[str] = []
+    async def read(self, newest: discord.Message | Said, route: Route) -> Conversation:
+        """It stops once the context is full."""
+        notes: list[Note] = []
         turns: list[Turn] = []
         budget = history_budget(route)
         images_left = MAX_IMAGES if route.card.takes_images or route.profile.takes_images else None
         async with aclosing(self._walk(newest)) as chain:
             async for said in chain:
                 if isinstance(said, Note):
-                    notes.append(said.text)
+                    notes.append(said)
                     continue
                 turn, left_out = await self._attachments.add(
                     Turn(said.speaker, said.text), said.files, images_left
                 )
                 if not any(earlier.speaker is None for earlier in turns):  # Older ones were noted before.
-                    notes += left_out
+                    notes += map(Note, left_out)
                 if turn.text or turn.images:
                     turns.append(turn)
                     images_left = images_left and images_left - len(turn.images)
@@ -62,7 +70,7 @@ class History:
             )
         if turns[0].speaker is None:
             turns.insert(0, Turn(next((t.speaker for t in turns if t.speaker), "Someone"), "Go on."))
-        return turns[::-1], notes
+        return Conversation(turns[::-1], [note.text for note in notes], has_older=_TOO_MANY in notes)
 
     async def _walk(self, newest: discord.Message | Said) -> AsyncGenerator[Said | Note, None]:
         current: discord.Message | Said | None = newest
@@ -85,7 +93,7 @@ class History:
                 yield Note("An earlier message was deleted or cannot be read, so the history ends there.")
                 return
         if current:
-            yield Note(f"Only the last {MAX_MESSAGES} messages were read.")
+            yield _TOO_MANY
 
     def _is_hidden(self, message: discord.Message) -> bool:
         is_blank = not (message.content or message.attachments or message.embeds or message.stickers)

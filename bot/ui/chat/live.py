@@ -14,10 +14,12 @@ from bot.bias.scanner import scrub
 from bot.ui.chat import pages
 from bot.ui.chat.controls import Action, view_of
 from bot.ui.chat.pacer import Pacer
+from bot.ui.notices import notice_lines
 from bot.ui.respond import FAILURES, MESSAGE_LIMIT, fit
 
 Post = Callable[..., Awaitable[discord.Message]]
 _Control = tuple[Action, int]  # The button, and how many lines above it are the bot's own notice.
+_THINKING = "-# 💭 Thinking…"
 
 log = logging.getLogger(__name__)
 
@@ -53,15 +55,47 @@ class LiveReply:
         self._timer: asyncio.TimerHandle | None = None
         self._task: asyncio.Task[None] | None = None
         self._is_gone = False
+        self._is_thinking = False
+        self._has_text = False
+        self._old: dict[str, Any] | None = None  # The last message as it was, under a note on thinking.
 
     @property
     def has_written(self) -> bool:
-        return bool(self._shown or self._task)
+        return self._has_text
+
+    @property
+    def is_visible(self) -> bool:
+        return self._has_text or self._is_thinking
+
+    def show_thinking(self) -> None:
+        """Until the first text comes. A reply that is written anew keeps its old text meanwhile."""
+        if not (self.is_visible or self._is_gone):
+            self._is_thinking = True
+            self._task = asyncio.create_task(self._show_running(None))
+
+    async def restore(self) -> None:
+        """Take the note on thinking off a reply that was not written anew after all."""
+        if self._task:
+            await self._task
+        if self._old:
+            with suppress(*FAILURES):
+                await self.messages[-1].edit(**self._old)
+
+    async def _mark_as_thinking(self) -> None:
+        if not self.messages:
+            await self._show([], "stop", _THINKING)
+            return
+        last = self.messages[-1]
+        lines = notice_lines(last)
+        self._old = {"content": last.content, "view": view_of("regenerate", self._asker_id, lines)}
+        if fit(text := f"{last.content}\n{_THINKING}") == text:
+            with suppress(*FAILURES):
+                await last.edit(content=text, view=view_of("stop", self._asker_id, lines + 1))
 
     def update(self, text: str) -> None:
         """Never waits: the stream is read on while Discord is written to."""
         if text.strip():
-            self._waiting = text
+            self._waiting, self._has_text = text, True
             self._show_if_due()
 
     def _show_if_due(self) -> None:
@@ -80,9 +114,13 @@ class LiveReply:
         self._timer = None
         self._show_if_due()
 
-    async def _show_running(self, text: str) -> None:
+    async def _show_running(self, text: str | None) -> None:
         try:
-            await self._show(pages.split(text, is_whole=False), "stop")
+            await (
+                self._mark_as_thinking()
+                if text is None
+                else self._show(pages.split(text, is_whole=False), "stop")
+            )
         finally:
             self._task, self._due = None, self._pacer.clock() + self._pacer.interval
         self._show_if_due()

@@ -10,6 +10,7 @@ from typing import Any
 import discord
 from cachetools import TTLCache
 
+from bot.engine import Reasoning
 from bot.errors import UserError
 from bot.generation.admission import Asker, RefusedError, WrongChannelError
 from bot.generation.chat import Chat
@@ -56,10 +57,13 @@ class _Job:
                 self.reply.on_change = self.live.update
             typing = asyncio.create_task(_keep_typing(question.typing_in, self.live))
             try:
-                turns, self.reply.notes = await history.read(question.newest, route)
-                async with aclosing(chat.stream(route, turns)) as events:
+                read = await history.read(question.newest, route)
+                self.reply.notes += read.notes
+                async with aclosing(chat.stream(route, read.turns, has_older=read.has_older)) as events:
                     async for event in events:
                         self.reply.apply(event)
+                        if isinstance(event, Reasoning):
+                            self.live.show_thinking()
             finally:
                 typing.cancel()
 
@@ -183,6 +187,7 @@ class Responder:
             if isinstance(error, RefusedError):
                 raise error
             if error and is_rewrite and not live.has_written:  # The old reply is worth more than an error.
+                await live.restore()
                 raise RefusedError(sentence_for(error))
             notes = (f"-# ⚠️ {note}" for note in list(dict.fromkeys(reply.notes))[-_SHOWN_NOTES:])
             footer = md.lines(explain(error) if error else None, *notes)
@@ -205,6 +210,6 @@ class Responder:
 async def _keep_typing(channel: discord.abc.Messageable | None, live: LiveReply) -> None:
     await asyncio.sleep(_TYPING_AFTER_SECONDS)
     with suppress(discord.HTTPException):
-        while channel and not live.has_written:
+        while channel and not live.is_visible:
             await channel.typing()
             await asyncio.sleep(8)  # Discord shows it for ten.

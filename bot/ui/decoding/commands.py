@@ -5,7 +5,7 @@ from discord import app_commands
 from discord.app_commands import Choice
 
 from bot.admin.overview import Overview
-from bot.bias.sampling import NAMES, RANGES, option_name
+from bot.bias.sampling import NAMES, RANGES, ThinkingLevel, option_name
 from bot.errors import UserError
 from bot.generation.constraints import check_size
 from bot.presets.syntax import decode
@@ -32,6 +32,7 @@ _MEANINGS = {
     **{name: f"{_MEANINGS[name]} ({low:,} to {high:,})" for name, (low, high) in RANGES.items()},
     ignore_eos="Write on until max-tokens",
     stop="Texts that end a reply, with commas between. \\n is a line break",
+    thinking="Whether the model thinks before it answers, which is slower and costs more. Default off",
 )
 @app_commands.rename(**{name: option_name(name) for name in NAMES if "_" in name})
 async def set_sampling(
@@ -47,6 +48,7 @@ async def set_sampling(
     min_tokens: int | None = None,
     ignore_eos: bool | None = None,
     stop: str | None = None,
+    thinking: ThinkingLevel | None = None,
 ) -> None:
     """Set the temperature and other samplers for this provider"""
     values = {name: value for name, value in locals().items() if name in NAMES}
@@ -65,7 +67,7 @@ async def show_sampling(interaction: Interaction) -> None:
 @app_commands.describe(sampler="Reset only this one")
 @app_commands.choices(sampler=[Choice(name=option_name(name), value=name) for name in NAMES])
 async def reset_sampling(interaction: Interaction, sampler: str | None = None) -> None:
-    """Go back to the provider's defaults"""
+    """Go back to the defaults"""
     preferences = interaction.client.services.preferences
     await say(
         interaction,

@@ -5,11 +5,14 @@ from typing import Any
 from bot.admin.diagnostics import Enforcement
 from bot.admin.overview import Overview
 from bot.bias.sampling import NAMES, Sampling, option_name
+from bot.generation.requests import sampling_of
 from bot.generation.route import Route
 from bot.ui import markdown as md
 
 
 def _value(value: Any) -> str:
+    if isinstance(value, str):
+        return value
     return md.some(value, 16) if isinstance(value, list) else "on" if value is True else f"{value:g}"
 
 
@@ -17,9 +20,21 @@ def values(sampling: Sampling) -> str:
     return ", ".join(f"`{option_name(name)}` {_value(value)}" for name, value in sampling.items())
 
 
+def _thinking(level: str, route: Route) -> str:
+    if not route.target.may_think(level):
+        return "the model answers at once" if level == "off" else "**inactive**: this model does not think"
+    if level == "off":
+        return "this model may think all the same, so it is asked for as little as it can"
+    return "sent" if route.target.thinking_fields(level) else "left to the model, which has no setting for it"
+
+
 def _sampler(name: str, value: Any, route: Route | None) -> str:
     if route is None:
         state = "waits for a provider"
+    elif name == "thinking":
+        state = _thinking(value, route)
+    elif name == "stop" and route.target.may_think(str(sampling_of(route)["thinking"])):
+        state = "applied by me, so that it cannot end the model's thinking"
     elif wire_name := route.sampler_field(name):
         fitted = route.fitted(name, value)
         state = "sent" if wire_name == name else f"sent as `{wire_name}`"
@@ -33,9 +48,18 @@ def _sampler(name: str, value: Any, route: Route | None) -> str:
 
 def sampling(overview: Overview) -> str:
     chosen = overview.server.config.setup.sampling
-    if not chosen:
-        return "**Sampling**: nothing is sent, so the provider's defaults apply."
-    return md.lines("**Sampling**", *(_sampler(n, chosen[n], overview.route) for n in NAMES if n in chosen))
+    route = overview.route
+    defaults = (
+        {name: value for name, value in sampling_of(route).items() if name not in chosen} if route else {}
+    )
+    return md.lines(
+        "**Sampling**"
+        if chosen
+        else "**Sampling**: nothing is set, so the provider's defaults apply"
+        + (", but for these:" if defaults else "."),
+        *(_sampler(name, chosen[name], route) for name in NAMES if name in chosen),
+        *(f"{_sampler(name, value, route)} (my default)" for name, value in defaults.items()),
+    )
 
 
 def output(overview: Overview, enforcement: Enforcement) -> str:

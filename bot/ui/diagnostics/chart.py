@@ -1,25 +1,20 @@
 """The preview's bar chart."""
 
-import io
 from collections.abc import Sequence
 
-from PIL import Image, ImageDraw, ImageFont
-
 from bot.admin.preview import Candidate
+from bot.ui import drawing
 from bot.ui.markdown import clip
 
-_WIDTH, _TOP, _ROW, _BAR, _LABELS, _BARS = 800, 56, 44, 16, 210, 440
-_PAPER, _INK, _BEFORE, _AFTER, _BANNED = "#2b2d31", "#f2f3f5", "#949ba4", "#5c9dff", "#ff6b6b"
+_TOP, _ROW, _BAR, _LABELS, _BARS = 56, 44, 16, 210, 440
+_INK, _BEFORE, _AFTER, _BANNED = drawing.INK, drawing.GREY, drawing.BLUE, drawing.RED
 
 
 def draw(candidates: Sequence[Candidate]) -> bytes:
     """A PNG. Blocks."""
-    image = Image.new("RGB", (_WIDTH, _TOP + _ROW * len(candidates) + 8), _PAPER)
-    pen = ImageDraw.Draw(image)
-    large, small = ImageFont.load_default(20), ImageFont.load_default(15)
-    for left, colour, words in ((_LABELS, _BEFORE, "without the list"), (_LABELS + 200, _AFTER, "with it")):
-        pen.rectangle((left, 18, left + _BAR, 18 + _BAR), colour)
-        pen.text((left + 24, 26), words, _INK, large, "lm")
+    image, pen = drawing.canvas(_TOP + _ROW * len(candidates) + 8)
+    large, small = drawing.font(20), drawing.font(15)
+    drawing.legend(pen, _LABELS, {"without the list": _BEFORE, "with it": _AFTER})
     scale = _BARS / max(max(c.before, c.after) for c in candidates)
     for number, candidate in enumerate(candidates):
         top = _TOP + number * _ROW
@@ -35,9 +30,7 @@ def draw(candidates: Sequence[Candidate]) -> bytes:
             right = _LABELS + share * scale
             pen.rectangle((_LABELS, y, right, y + _BAR - 1), colour)
             pen.text((right + 8, y + _BAR / 2), words, _BANNED if words == "banned" else _INK, small, "lm")
-    png = io.BytesIO()
-    image.save(png, "PNG")
-    return png.getvalue()
+    return drawing.png(image)
 
 
 def _label(candidate: Candidate) -> str:

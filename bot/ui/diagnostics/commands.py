@@ -21,7 +21,9 @@ async def status(interaction: Interaction) -> None:
 
 async def request(interaction: Interaction) -> None:
     """Download the exact request body that would be sent"""
-    result = await interaction.client.services.diagnostics.request(await acknowledge(interaction))
+    result = await interaction.client.services.diagnostics.request(
+        await acknowledge(interaction), interaction.channel_id or 0
+    )
     await say(interaction, wording.request(result), files=wording.request_files(result))
 
 

@@ -37,12 +37,12 @@ def _repairs(result: Status) -> str | None:
         return None
     extra = tallies[REPAIR_TOKENS]
     cost = (
-        f"Repair took about {_share(extra, tallies[TOKENS])} of all tokens."
+        f"Repair took about {md.share(extra, tallies[TOKENS])} of all tokens."
         if extra
         else "That cost no tokens."
     )
     costliest = ", ".join(
-        f"{md.code(entry.text, 30)} {_share(tokens, extra)}" for entry, tokens in result.costliest
+        f"{md.code(entry.text, 30)} {md.share(tokens, extra)}" for entry, tokens in result.costliest
     )
     return md.lines(
         f"**Repairs**: {', '.join(ways)}. {cost}",
@@ -50,11 +50,6 @@ def _repairs(result: Status) -> str | None:
         if costliest
         else None,
     )
-
-
-def _share(part: int, whole: int) -> str:
-    share = part / max(whole, part, 1)
-    return f"{share:.0%}" if share >= 0.1 else f"{share:.1%}"
 
 
 def status(result: Status) -> str:

@@ -37,7 +37,7 @@ def _switched(services: Services, result: Switched) -> Answer:
     if result.left_behind:
         buttons.append(Button(f"Merge {md.entries(len(result.left_behind))} in", merge))
     if route and route.profile.bias in ("always", "listed") and route.takes("logit_bias"):
-        label, style = "Probe the bias (one tiny request)", discord.ButtonStyle.secondary
+        label, style = "Probe the bias (a few tokens)", discord.ButtonStyle.secondary
         buttons.append(Button(label, lambda revision: _probed(services, guild, revision), style))
     return Answer(wording.switched(result), server.revision, buttons)
 

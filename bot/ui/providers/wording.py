@@ -7,6 +7,12 @@ from bot.admin.switching import Switched
 from bot.ui import markdown as md
 from bot.ui import summary
 
+_PREFILL = {
+    None: "",
+    True: "\nThe model can also go on from the middle of a sentence, which helps repairs.",
+    False: "\nThe model cannot go on from the middle of a sentence, so repairs do without that.",
+}
+
 
 def model(overview: Overview) -> str:
     if overview.route is None:
@@ -53,7 +59,7 @@ def verdict(probe: Probe) -> str:
         "rejected": f"❌ The bias is **rejected**: the provider answered {said}.",
         "wrong vocabulary": f"❌ **Wrong vocabulary**: {forced}, and got {said} from a model whose tokens "
         "differ. Choose its `tokenizer` in `/model text`, or ask the host to set `CUSTOM_TOKENIZER`.",
-    }[probe.verdict]
+    }[probe.verdict] + _PREFILL[probe.prefill_works]
 
 
 def suggestion(found: Suggestion) -> str:

@@ -17,16 +17,24 @@ Place: TypeAlias = discord.TextChannel | discord.ForumChannel | discord.VoiceCha
 @app_commands.describe(
     cooldown="Seconds that each member waits between questions; 0 is none",
     max_replies="How many replies I write at once in this server",
+    daily_tokens="Tokens that the whole server may use in a day, admins too; 0 is no cap",
+    member_daily_tokens="Tokens that each member may use in a day, admins too; 0 is no cap",
 )
-@app_commands.rename(max_replies="max-replies")
+@app_commands.rename(
+    max_replies="max-replies", daily_tokens="daily-tokens", member_daily_tokens="member-daily-tokens"
+)
 async def set_access(
     interaction: Interaction,
     cooldown: app_commands.Range[int, 0, 86_400] | None = None,
     max_replies: app_commands.Range[int, 1, 100] | None = None,
+    daily_tokens: app_commands.Range[int, 0, 10**12] | None = None,
+    member_daily_tokens: app_commands.Range[int, 0, 10**12] | None = None,
 ) -> None:
-    """Limit how fast members can spend the key"""
+    """Limit how fast and how much members can spend"""
     guild = await acknowledge(interaction)
-    overview = await interaction.client.services.preferences.set_limits(guild, cooldown, max_replies)
+    overview = await interaction.client.services.preferences.set_limits(
+        guild, cooldown, max_replies, daily_tokens, member_daily_tokens
+    )
     await say(interaction, wording.access(overview.server.config.access))
 
 

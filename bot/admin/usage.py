@@ -1,0 +1,57 @@
+"""What a server or a member has used."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date, datetime, timedelta
+
+from bot.generation.meter import Meter
+from bot.storage.records import Access
+from bot.storage.servers import ServerStore
+from bot.storage.usage import KEPT_DAYS, NO_MEMBER, Totals, first_kept_day, total
+
+HEAVIEST = 5
+
+
+@dataclass(frozen=True)
+class UsageReport:
+    days: Sequence[tuple[date, Totals]]  # The oldest first, and today last.
+    heaviest: Sequence[tuple[int, Totals]]  # Members' ids, over all those days.
+    checks: Totals  # Probes, previews and key checks.
+    access: Access
+    resets_at: datetime
+    on_operators_key: int  # Today.
+    operator_cap: int | None
+
+    @property
+    def today(self) -> Totals:
+        return self.days[-1][1]
+
+    @property
+    def month(self) -> Totals:
+        return total(totals for _, totals in self.days)
+
+
+class UsageReports:
+    def __init__(self, store: ServerStore, meter: Meter) -> None:
+        self._store = store
+        self._meter = meter
+
+    async def report(self, guild_id: int, user_id: int | None = None) -> UsageReport:
+        """Of one member, or of the whole server."""
+        by_day: defaultdict[date, Totals] = defaultdict(Totals)
+        by_member: defaultdict[int, Totals] = defaultdict(Totals)
+        for (_, day, member), totals in (await self._meter.of_server(guild_id)).items():
+            if user_id in (None, member):
+                by_day[day] += totals
+                by_member[member] += totals
+        checks, first = by_member.pop(NO_MEMBER, Totals()), first_kept_day(self._meter.today())
+        return UsageReport(
+            [(day, by_day[day]) for day in (first + timedelta(days=n) for n in range(KEPT_DAYS))],
+            sorted(by_member.items(), key=lambda item: -item[1].tokens)[:HEAVIEST],
+            checks,
+            (await self._store.config(guild_id)).access,
+            self._meter.resets_at(),
+            self._meter.on_operators_key(guild_id),
+            self._meter.operator_cap,
+        )

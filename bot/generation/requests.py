@@ -1,0 +1,47 @@
+"""A server's conversation and settings as a request for the engine."""
+
+import asyncio
+import hashlib
+from collections.abc import Sequence
+
+from bot.bias.sampling import Sampling
+from bot.engine import Request
+from bot.generation import conversation
+from bot.generation.constraints import compile_output
+from bot.generation.conversation import Turn
+from bot.generation.route import Route
+from bot.providers.profile import ROOM_TO_THINK
+from bot.providers.request import usage_fields
+
+
+def _context(route: Route) -> int:
+    return route.card.context or route.profile.context
+
+
+def sampling_of(route: Route) -> Sampling:
+    """The admin's, over the defaults: no thinking, and a length limit where a provider needs one."""
+    sampling: Sampling = {"thinking": "off"} | route.plan.config.setup.sampling
+    limit = route.profile.default_max_tokens
+    if limit and "max_tokens" not in sampling:
+        limit += ROOM_TO_THINK * route.target.may_think(str(sampling["thinking"]))
+        least = sampling.get("min_tokens", 0)
+        limit = min(limit, route.card.longest_reply or limit, _context(route) // 2)
+        sampling["max_tokens"] = max(limit, least) if isinstance(least, int) else limit
+    return sampling
+
+
+def history_budget(route: Route) -> int:
+    limit = sampling_of(route).get("max_tokens")
+    return conversation.history_budget(
+        _context(route), route.plan.config.prompt, limit if isinstance(limit, int) else None
+    )
+
+
+async def request_for(route: Route, turns: Sequence[Turn]) -> Request:
+    config, constraint, fields = route.plan.config, None, usage_fields(route.profile)
+    if config.output:
+        constraint = await asyncio.to_thread(compile_output, config.output, route.plan.matcher)
+    if name := route.profile.session_field:
+        fields[name] = hashlib.sha256(f"{route.plan.guild_id} {route.channel_id}".encode()).hexdigest()[:32]
+    messages = conversation.as_messages(config.prompt, turns)
+    return Request(messages, sampling_of(route), constraint, fields, seed=route.channel_id)

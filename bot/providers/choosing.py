@@ -1,0 +1,36 @@
+"""Which of the models that a provider lists today to start with."""
+
+import re
+from collections.abc import Mapping
+from datetime import date
+
+from bot.model_card import ModelCard
+from bot.providers.profiles import Profile
+
+_NOT_FOR_CHAT = re.compile(
+    r"embed|guard|rerank|reward|safety|moderation|parse|clip|ocr|tts|audio|whisper|image|imagen|veo|live|aqa|:free"
+)
+
+
+def preferred(models: Mapping[str, ModelCard], profile: Profile) -> list[ModelCard]:
+    """The best first: by the profile's order of preference, and within one kind the newest."""
+    today = date.today().isoformat()
+    usable = [
+        card
+        for card in models.values()
+        if not _NOT_FOR_CHAT.search(card.id.lower()) and (card.expires or today) >= today
+    ]
+    found = {card.id: card for card in usable if card.id == profile.default_model}
+    for pattern in profile.preferred_models:
+        kind = (card for card in usable if re.search(pattern, card.id))
+        found |= {card.id: card for card in sorted(kind, key=_version, reverse=True)}
+    # A model that takes a bias can keep a word out at no cost.
+    others = sorted(
+        usable, key=lambda card: profile.bias == "listed" and "logit_bias" not in (card.parameters or ())
+    )
+    return list((found | {card.id: card for card in others}).values()) or list(models.values())
+
+
+def _version(card: ModelCard) -> float:
+    found = re.search(r"[0-9]+(?:\.[0-9]+)?", card.id.rpartition("/")[2])
+    return float(found[0]) if found else 0

@@ -1,0 +1,29 @@
+"""Token counts, where a provider gives none."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from bot.providers.events import Usage
+
+BYTES_PER_TOKEN = 4
+IMAGE_TOKENS = 1000
+_MESSAGE_TOKENS = 4
+
+
+def estimate_tokens(text: str) -> int:
+    """By size, so that it needs no vocabulary and takes no time."""
+    return len(text.encode(errors="replace")) // BYTES_PER_TOKEN
+
+
+def _prompt_tokens(messages: Sequence[Mapping[str, Any]]) -> int:
+    total = _MESSAGE_TOKENS * len(messages)
+    for message in messages:
+        content = message.get("content") or ""
+        for part in [{"text": content}] if isinstance(content, str) else content:
+            total += estimate_tokens(part["text"]) if "text" in part else IMAGE_TOKENS
+    return total
+
+
+def estimate_usage(messages: Sequence[Mapping[str, Any]], said: str, *, is_cached: bool = False) -> Usage:
+    prompt = _prompt_tokens(messages)
+    return Usage(prompt, estimate_tokens(said), prompt * is_cached, is_estimate=True)

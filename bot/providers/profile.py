@@ -1,0 +1,99 @@
+"""The ways in which providers differ. `profiles.py` fills them in."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import accumulate
+from typing import Any, Literal
+
+from bot.failures import Cause
+from bot.model_card import ModelCard
+from bot.providers.thinking import NEVER_THINKS, Thinking
+
+Form = Literal["json-schema", "json-object", "regex", "choice", "grammar"]
+
+HOSTED_BIAS_CAP = 1024  # No hosted provider states a cap; OpenAI and vLLM, behind many, have this one.
+HOSTED_MAX_TOKENS = (
+    2048  # About 1,500 words. Without a limit, OpenRouter wants credit for the model's longest.
+)
+ROOM_TO_THINK = 4096  # Added to that where the model thinks.
+
+
+@dataclass(frozen=True)
+class Prefill:
+    """How to have a trailing assistant message continued."""
+
+    message: Mapping[str, Any] = field(default_factory=dict)
+    body: Mapping[str, Any] = field(default_factory=dict)
+    path: str = ""  # Replaces a trailing /v1 of the base URL.
+    known_for: tuple[str, ...] = (
+        "",
+    )  # Model prefixes. For any other it is used once a probe has shown it to work.
+
+
+@dataclass(frozen=True)
+class PhraseBans:
+    """An engine's own way to keep text out."""
+
+    field: str
+    cap: int = 768  # KoboldCpp's. The others state none, but each phrase costs them time at every token.
+    byte_cap: int | None = None
+    ignores_case: bool = True
+
+    def within_caps(self, phrases: Sequence[str]) -> tuple[str, ...]:
+        if not self.ignores_case:
+            phrases = list(dict.fromkeys(form for p in phrases for form in (p, p[0].upper() + p[1:])))
+        sizes = accumulate(len(phrase.encode()) for phrase in phrases[: self.cap])
+        return tuple(phrases[: sum(size <= (self.byte_cap or size) for size in sizes)])
+
+
+def sampler_names(*names: str, **renamed: str) -> dict[str, str]:
+    """Our name of each sampler to the provider's."""
+    return {name: name for name in ("temperature", "top_p", "max_tokens", "stop", *names)} | renamed
+
+
+@dataclass(frozen=True)
+class Profile:
+    key: str
+    label: str
+    default_model: str | None  # Used if the provider lists it, or has no list.
+    # listed: if the model's card lists it. probed: once a probe has shown that it works.
+    bias: Literal["listed", "always", "probed", "never"]
+    bias_cap: int | None = HOSTED_BIAS_CAP
+    whole_bias_for: tuple[str, ...] = ()  # Model prefixes whose bias must be integers.
+    doubts_bias: bool = False
+    key_check: str | None = None  # A path that needs the key. None: a one-token request.
+    needs_key: bool = True
+    keeps_connections: bool = True
+    public_catalogue: bool = False
+    routing_suffixes: tuple[str, ...] = ()  # `model:suffix` is the same model, routed another way.
+    strict_routing: Mapping[str, Any] = field(default_factory=dict)  # Sent with optional fields.
+    prefill: Prefill | None = None
+    no_prefill_for: tuple[str, ...] = ()  # Model prefixes that answer afresh instead, without an error.
+    samplers: Mapping[str, str] = field(default_factory=sampler_names)
+    ranges: Mapping[str, tuple[float, float]] = field(default_factory=dict)
+    stop_cap: int = 4
+    constraints: Mapping[Form, str] = field(default_factory=dict)  # To the field, with dots for nesting.
+    top_logprobs: int = 0
+    logprobs_is_count: bool = False
+    thinking_off: Mapping[str, Any] = field(default_factory=dict)  # For a profile without `thinking`.
+    takes_images: bool = False
+    context: int = 32_768  # Where the model's card does not say.
+    caution: str = ""
+    caches_prompt: bool = False  # Asking again with the same prompt then costs next to nothing.
+    phrase_bans: PhraseBans | None = None
+    thinking: tuple[Thinking, ...] = ()  # The first that is for the model counts.
+    default_max_tokens: int | None = HOSTED_MAX_TOKENS
+    asks_for_usage: bool = True  # With `stream_options`.
+    preferred_models: tuple[str, ...] = ()  # Regexes, for when `default_model` is not listed.
+    lists_unserved: bool = False  # Its list has models that an account cannot call.
+    list_lags: bool = False  # It serves models that its list lacks.
+    by_status: Mapping[int, Cause] = field(default_factory=dict)  # Where it differs from the usual meaning.
+    session_field: str | None = None  # Keeps a conversation on the upstream that has it cached.
+    context_from: tuple[str, str] | None = None  # A path at the server's root, and the field in its answer.
+    echoes_prefill: bool = False
+    price_table: str | None = None  # The provider's name in genai-prices.
+
+    def thinking_of(self, card: ModelCard) -> Thinking:
+        if self.bias == "listed" and "reasoning" not in (card.parameters or ()):
+            return Thinking() if card.must_think else NEVER_THINKS
+        return next((each for each in self.thinking if each.is_for(card)), Thinking(off=self.thinking_off))

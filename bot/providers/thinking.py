@@ -1,0 +1,48 @@
+"""How much a model thinks before it answers, in each provider's own fields."""
+
+import re
+from collections.abc import Container, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from bot.model_card import ModelCard
+
+Fields = Mapping[str, Any]
+CANNOT_STOP = "thinking off"  # Among a target's refusals: it has said that the model must think.
+_EFFORTS = ("minimal", "low", "medium", "high")
+
+
+@dataclass(frozen=True)
+class Thinking:
+    """For the models whose id `models` is found in."""
+
+    models: str = ""
+    off: Fields | None = None  # None where thinking cannot be stopped.
+    on: Fields = field(default_factory=dict)
+    effort: str = ""  # The field for an effort, with a dot for nesting.
+    efforts: tuple[str, ...] = ("low", "medium", "high")  # The lowest first.
+    is_certain: bool = True  # That `off` stops it.
+    may_omit_tag: bool = False  # Its reasoning may come as text, with no opening tag.
+
+    def is_for(self, card: ModelCard) -> bool:
+        return re.search(self.models, card.id.lower()) is not None
+
+    def can_stop(self, card: ModelCard, refused: Container[str]) -> bool:
+        is_refused = CANNOT_STOP in refused or any(name in refused for name in self.off or ())
+        return self.off is not None and not card.must_think and not is_refused
+
+    def fields(self, level: str, card: ModelCard, refused: Container[str] = ()) -> dict[str, Any]:
+        """Where thinking cannot be stopped, `off` gives the least of it."""
+        if level == "off" and self.can_stop(card, refused):
+            return dict(self.off or {})
+        fields = {} if level == "off" else dict(self.on)
+        if self.effort and level != "on":
+            offered = [effort for effort in _EFFORTS if effort in (card.efforts or self.efforts)]
+            wanted = _EFFORTS[_EFFORTS.index(level) if level in _EFFORTS else 0 :]
+            if effort := next((effort for effort in offered if effort in wanted), None):
+                outer, _, inner = self.effort.partition(".")
+                fields[outer] = {inner: effort} if inner else effort
+        return {name: value for name, value in fields.items() if name not in refused}
+
+
+NEVER_THINKS = Thinking(off={})

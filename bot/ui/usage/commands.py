@@ -1,0 +1,18 @@
+"""`/usage`: a member's own count, and for an admin the server's."""
+
+import asyncio
+
+from bot.ui.respond import Interaction, acknowledge, is_admin, say
+from bot.ui.usage import chart, wording
+
+
+async def usage(interaction: Interaction) -> None:
+    """Show the tokens and money used, today and in the last 30 days"""
+    guild, reports = await acknowledge(interaction), interaction.client.services.usage
+    own = await reports.report(guild, interaction.user.id)
+    if not is_admin(interaction):
+        await say(interaction, wording.member(own))
+        return
+    whole = await reports.report(guild)
+    files = {"usage.png": await asyncio.to_thread(chart.draw, whole.days)} if whole.month.tokens else {}
+    await say(interaction, wording.server(whole, own), files=files)

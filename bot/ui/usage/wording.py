@@ -1,0 +1,72 @@
+"""Tokens, money and caps."""
+
+from bot.admin.usage import UsageReport
+from bot.storage.usage import KEPT_DAYS, Totals
+from bot.ui import markdown as md
+
+_TOKENS = "-# A token is about three quarters of a word. Each reply pays for the whole conversation again."
+
+
+def _money(totals: Totals) -> str:
+    dollars = (
+        f"${totals.dollars:,.2f}" if totals.dollars >= 0.1 or not totals.dollars else f"${totals.dollars:.4f}"
+    )
+    if totals.priced == totals.tokens:
+        return f"about {dollars}"
+    return f"about {dollars} for the {md.share(totals.priced, totals.tokens)} that have a known price"
+
+
+def _period(name: str, totals: Totals) -> str:
+    if not totals.requests:
+        return f"- **{name}**: nothing"
+    parts = [
+        f"{md.count(totals.tokens, 'token')} in {md.count(totals.requests, 'request')}",
+        _money(totals) if totals.priced else "price unknown",
+        f"repairs {md.share(totals.repair, totals.tokens)}",
+        f"{md.share(totals.cached, totals.prompt)} of the prompts cached",
+    ]
+    return f"- **{name}**: " + " · ".join(
+        parts + [f"{md.share(totals.estimated, totals.tokens)} estimated"] * bool(totals.estimated)
+    )
+
+
+def _periods(report: UsageReport) -> str:
+    return md.lines(_period("Today", report.today), _period(f"Last {KEPT_DAYS} days", report.month))
+
+
+def _cap(whose: str, used: int, cap: int | None, report: UsageReport) -> str | None:
+    if not cap:
+        return None
+    resets = f"<t:{report.resets_at.timestamp():.0f}:R>"
+    return f"{whose} has {max(0, cap - used):,} of {cap:,} tokens left today, and resets {resets}."
+
+
+def _notes(report: UsageReport) -> str:
+    estimates = " Where a provider gave no count, as for a stream that was closed early, it is estimated."
+    return _TOKENS + estimates * bool(report.month.estimated)
+
+
+def member(own: UsageReport) -> str:
+    cap = _cap("Your cap", own.today.tokens, own.access.member_daily_tokens, own)
+    return md.lines("**Your use in this server**", _periods(own), cap, _notes(own))
+
+
+def server(whole: UsageReport, own: UsageReport) -> str:
+    heaviest = ", ".join(f"<@{user_id}> {totals.tokens:,}" for user_id, totals in whole.heaviest)
+    has_caps = whole.access.daily_tokens or whole.access.member_daily_tokens
+    return md.lines(
+        "**This server's use**",
+        _periods(whole),
+        f"**Heaviest users**, in {KEPT_DAYS} days: {heaviest}" if heaviest else None,
+        f"Probes and previews took {md.count(whole.checks.tokens, 'token')}."
+        if whole.checks.tokens
+        else None,
+        f"You used {own.today.tokens:,} today, and {own.month.tokens:,} in {KEPT_DAYS} days.",
+        _cap("The server's cap", whole.today.tokens, whole.access.daily_tokens, whole),
+        _cap("Your cap", own.today.tokens, own.access.member_daily_tokens, own),
+        _cap("The host's cap for its key", whole.on_operators_key, whole.operator_cap, whole)
+        if whole.on_operators_key
+        else None,
+        None if has_caps else "`/config access set daily-tokens:` can cap the use.",
+        _notes(whole),
+    )
