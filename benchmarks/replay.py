@@ -59,7 +59,7 @@ class Script:
         story, later = self.replies[int(number[1])]["reply"], messages[place + 1 :]
         kept = later[0]["content"] if later else ""
         notes = "".join(message["content"].partition("Do not use")[2] for message in messages[place:])
-        done = len([part for part in _SENTENCE_END.split(kept + " ") if part])
+        done = len([part for part in _SENTENCE_END.split(kept + " ") if part.strip()])
         starts = [0, *(end.end() for end in _SENTENCE_END.finditer(story)), len(story)]
         return _without(notes, story[starts[min(done, len(starts) - 1)] :])
 

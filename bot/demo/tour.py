@@ -12,8 +12,8 @@ from bot.bias.text import normalise
 QUESTION = "You stepped on my foot! Apologize to me."
 STORY = 'Write two sentences of a fairy tale. Begin with "Once upon a time".'
 PHRASE, REPLACEMENT = "once upon a time", "long ago"
-COPY = "Repeat this sentence: The giant lived in an enormous castle."
-MENDED = "enormous castle"
+COPY = "Repeat this sentence: The old house was utterly silent."
+MENDED = "utterly silent"
 _SILLYTAVERN_LIST = [
     {"id": "1", "text": "apologize", "value": -100},
     {"id": "2", "text": "apologies", "value": -100},
@@ -29,7 +29,7 @@ class Tour:
     async def run(self) -> None:
         _step("Choose the model, and ask it something")
         await self._command("config provider switch", provider="custom")
-        samplers = {"temperature": 0.3, "repetition-penalty": 1.1, "max-tokens": 60}
+        samplers = {"temperature": 0.3, "repetition-penalty": 1.1, "max-tokens": 120}
         await self._command("config sampling set", quiet=True, **samplers)
         await self._ask(QUESTION, hoping_for="sorry")
 
@@ -46,13 +46,13 @@ class Tour:
 
         _step("Give a phrase a replacement, which costs no request")
         await self._ask(STORY, hoping_for=PHRASE)
-        await self._command("config logit-bias add", quiet=False, **{"terms": PHRASE, "with": REPLACEMENT})
+        await self._command("config logit-bias add", **{"terms": PHRASE, "with": REPLACEMENT})
         await self._ask(STORY, hoping_for=REPLACEMENT)
 
         _step("Ban a phrase, which logit_bias alone cannot do: its sentence is mended")
         await self._ask(COPY, hoping_for=MENDED)
         await self._command("config logit-bias add", terms=MENDED)
-        await self._ask(COPY)
+        await self._ask(COPY, hoping_for="the old house was")
         await self._command("config status")
 
     async def _command(self, name: str, *, quiet: bool = False, **options: Any) -> simcord.ResponseMessage:
@@ -72,7 +72,7 @@ class Tour:
             if hoping_for in normalise(self._last().content):
                 break
             await self._admin.click(self._last(), label="Regenerate")
-        _print("Hushword", self._last().content)
+        _print("Hushword", self._last().content.replace("-# ", ""))
 
     def _last(self) -> discord.Message:
         return self._channel.history()[-1]
