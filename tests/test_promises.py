@@ -44,6 +44,15 @@ def run(provider, vocabulary_cache, scratch, postgres):
     return run
 
 
+def without_new_fields(now, then):
+    """A record may have gained fields since, as long as they are not set."""
+    if isinstance(now, dict) and isinstance(then, dict):
+        return {key: without_new_fields(now[key], then.get(key)) for key in now if key in then or now[key]}
+    if isinstance(now, list) and isinstance(then, list):
+        return [without_new_fields(*pair) for pair in zip(now, then, strict=True)]
+    return now
+
+
 async def test_every_name_command_and_setting_of_the_first_release_is_still_there(run, first, scratch):
     offered = await run(first, PROGRAMS / "surface.py")
     assert json.loads(offered)["from"].startswith(str(first))
@@ -67,8 +76,9 @@ async def test_a_data_folder_and_a_backup_of_the_first_release_open_whole(run, f
     for release, data in ((first, "expected"), (ROOT, "restored")):
         await run(release, "-m", "bot", "restore", "old.zip", data=data)
         shutil.copyfile(scratch / "old/secret.key", scratch / data / "secret.key")
-    state, requests = expected = await read(first, "expected")
+    state, requests = await read(first, "expected")
     assert (state["counts"]["catches"], state["reply"], len(state["server"][1])) == (1, "Very well.", 6)
     assert [key for key, _ in requests] == ["sk-second-0123456789", "sk-first-0123456789"]
-    assert await read(ROOT, "old") == expected
-    assert await read(ROOT, "restored") == expected
+    for data in ("old", "restored"):
+        state_now, requests_now = await read(ROOT, data)
+        assert (without_new_fields(state_now, state), requests_now) == (state, requests)

@@ -208,7 +208,9 @@ async def test_zai_is_given_a_model_that_its_list_lacks_with_a_warning(world):
     assert world.provider.last["model"] == "glm-5.4"
 
 
-@pytest.mark.parametrize(("goes_on", "role"), [(", Thursday", "assistant"), ("Monday, Tuesday", "user")])
+@pytest.mark.parametrize(
+    ("goes_on", "role"), [(", Thursday", "assistant"), (", Monday", "assistant"), ("Monday, Tuesday", "user")]
+)
 async def test_prefill_on_openrouter_is_used_only_after_a_good_probe(start_world, provider, goes_on, role):
     async def last_role():
         provider.will("Fine. Sorry.", "Sorry.", "Sorry.", "Good.")

@@ -46,7 +46,7 @@ class Tour:
 
         _step("Give a phrase a replacement, which costs no request")
         await self._ask(STORY, hoping_for=PHRASE)
-        await self._command("config logit-bias add", **{"terms": PHRASE, "with": REPLACEMENT})
+        await self._command("config logit-bias add", quiet=False, **{"terms": PHRASE, "with": REPLACEMENT})
         await self._ask(STORY, hoping_for=REPLACEMENT)
 
         _step("Ban a phrase, which logit_bias alone cannot do: its sentence is mended")

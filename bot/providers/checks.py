@@ -23,7 +23,7 @@ _PROBE_PROMPT = "Name three colours and two animals."
 # nothing; high enough to differ between vocabularies that begin alike.
 _PROBE_IDS = range(25_000, 32_000)
 _PREFILL_PROMPT = "Name the days of the week, with commas between."
-_PREFILL, _PREFILL_GOES_ON = "Backwards: Sunday, Saturday, Friday", ", Thursday"
+_PREFILL = "Backwards: Sunday, Saturday, Friday"
 _VOCABULARY_PADDING = 0.02  # Models pad their vocabulary with up to this share of unused ids.
 
 
@@ -85,7 +85,7 @@ async def probe_prefill(client: Client, endpoint: Endpoint, card: ModelCard) -> 
         if error.cause in (Cause.REQUEST, Cause.DOWN, Cause.IN_STREAM):
             return False
         raise
-    return said.removeprefix(_PREFILL).startswith(_PREFILL_GOES_ON)
+    return said.removeprefix(_PREFILL).startswith(",")
 
 
 async def probe(
