@@ -22,6 +22,7 @@ CHECKED_FROM = -10
 MAX_ENTRIES = 50_000
 MAX_PATTERNS = 500
 MAX_TERM_LENGTH = 200
+MAX_FORMS = 60  # Of one word. Those of a whole list count towards `MAX_ENTRIES`.
 MAX_TOKEN_ID = 2**31 - 1
 
 
@@ -50,6 +51,9 @@ class Entry(Struct, frozen=True, gc=False, omit_defaults=True):
     tokenizations: tuple[Tokenization, ...]
     origin: Origin | None = None
     replacement: str | None = None  # What a hit becomes. Such an entry is a ban that sends no bias.
+    forms: tuple[str, ...] = ()  # The word's inflections, which count as the word does.
+    form_replacements: tuple[str | None, ...] = ()  # What each of `forms` becomes. None: it is mended.
+    case: bool = False  # Only as capitalised in `text`.
 
     @property
     def identity(self) -> Identity:
@@ -60,8 +64,17 @@ class Entry(Struct, frozen=True, gc=False, omit_defaults=True):
         return self.kind, self.match, normalise(self.text)
 
     @property
-    def effect(self) -> tuple[float, str | None]:
-        return self.value, self.replacement
+    def effect(self) -> tuple[object, ...]:
+        return self.value, self.replacement, self.forms, self.form_replacements, self.case and self.text
+
+    @property
+    def spellings(self) -> tuple[str, ...]:
+        return self.text, *self.forms
+
+    @property
+    def is_exception(self) -> bool:
+        """It lets its text through, whatever an earlier list or a pattern says."""
+        return self.value == 0
 
     @property
     def is_regex(self) -> bool:
@@ -104,7 +117,7 @@ def text_entry(text: str, value: float, match: Match) -> Entry:
     if not (text if match == "exact" else text.isalnum() or normalise(text)):
         raise UserError("A term is empty. Type a word or a phrase.")
     if match == "pattern":
-        if value >= 0:
+        if value > 0:
             raise UserError("A pattern can only keep text out. Give it a negative bias, such as -100.")
         patterns.check(text)
     return Entry(str(uuid.uuid4()), text, check_value(value), "text", match, ())
@@ -120,6 +133,25 @@ def with_replacement(entry: Entry, replacement: str) -> Entry:
         raise UserError("`with` bans the term and puts other text in its place. Leave `bias` out.")
     replacements.check(entry.text, replacement, is_regex=entry.is_regex)
     return replace(entry, replacement=replacement)
+
+
+def with_case(entry: Entry) -> Entry:
+    """An `exact` term, a token id and a term without capital or small letters stay as they are."""
+    has_case = entry.match != "exact" and entry.text.lower() != entry.text.upper()
+    return replace(entry, case=True, tokenizations=()) if has_case else entry
+
+
+def with_forms(entry: Entry, forms: Sequence[str], replaced_by: Sequence[str | None] = ()) -> Entry:
+    """`replaced_by` has an item for each form, or none."""
+    if entry.match not in ("word", "tokens") or not (forms or entry.forms):
+        return entry
+    if len(forms) > MAX_FORMS or len(replaced_by) not in (0, len(forms)):
+        raise UserError(f"A word may have {MAX_FORMS} forms, each with at most one replacement.")
+    for replacement in filter(None, replaced_by):
+        replacements.check(entry.text, replacement, is_regex=False)
+    checked = tuple(text_entry(form, entry.value, "word").text for form in forms)
+    kept = tuple(replaced_by) if entry.replacement and any(replaced_by) else ()
+    return replace(entry, forms=checked, form_replacements=kept, tokenizations=())
 
 
 def id_entry(token_id: int, value: float, origin: Origin | None = None) -> Entry:
@@ -149,11 +181,19 @@ def merge(current: Sequence[Entry], incoming: Iterable[Entry], *, drop_others: b
         elif known.effect == entry.effect:
             unchanged.append(entry := known)
         else:
-            updated.append(entry := replace(known, value=entry.value, replacement=entry.replacement))
+            updated.append(entry := _updated(known, entry))
         after[identity] = entry
     entries = list(after.values())
-    _check_size(entries)
+    check_size(entries)
     return Merge(entries, added, updated, unchanged, removed=len(before) + len(added) - len(entries))
+
+
+def _updated(known: Entry, new: Entry) -> Entry:
+    if known.forms != new.forms or known.case or new.case:  # Its tokens are others now.
+        return replace(new, id=known.id)
+    return replace(
+        known, value=new.value, replacement=new.replacement, form_replacements=new.form_replacements
+    )
 
 
 def missing_from(entries: Iterable[Entry], others: Iterable[Entry]) -> list[Entry]:
@@ -162,9 +202,9 @@ def missing_from(entries: Iterable[Entry], others: Iterable[Entry]) -> list[Entr
     return [entry for entry in others if present.get(entry.identity) != entry.effect]
 
 
-def _check_size(entries: Sequence[Entry]) -> None:
+def check_size(entries: Sequence[Entry]) -> None:
     for what, count, limit in (
-        ("entries", len(entries), MAX_ENTRIES),
+        ("entries", len(entries) + sum(len(entry.forms) for entry in entries), MAX_ENTRIES),
         ("patterns", sum(entry.match == "pattern" for entry in entries), MAX_PATTERNS),
     ):
         if count > limit:

@@ -1,69 +1,20 @@
 """A list's checked entries, compiled once per revision for the output check."""
 
-from bisect import bisect_left
-from collections.abc import Container, Iterable, Iterator
-from typing import Any
+from collections import ChainMap, defaultdict
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from operator import attrgetter
 
-import re2
-from ahocorasick_rs import AhoCorasick, Implementation
-from msgspec import Struct
-
-from bot.bias import patterns
+from bot.bias import korean, patterns
 from bot.bias.entries import Entry
-from bot.bias.text import has_letters, is_markup, key, readable
+from bot.bias.regexes import Regex
+from bot.bias.searches import Found as Found
+from bot.bias.searches import Regexes, Search, Several
+from bot.bias.searches import Rule as Rule
+from bot.bias.searches import Terms as Terms
+from bot.bias.searches import Wildcards as Wildcards
+from bot.bias.text import SEPARATOR, as_spelled, has_letters, is_markup, key, normalise, readable
 
-_WILDCARD_MEMORY = 64 << 20
-
-
-class Rule(Struct, frozen=True, gc=False):
-    """What the check keeps of an entry."""
-
-    entry_id: str
-    is_ban: bool
-
-
-Found = tuple[Rule, int, int]
-
-
-class Terms:
-    """Fixed strings, all sought in one pass."""
-
-    def __init__(self, rules: dict[str, Rule]) -> None:
-        self.terms = sorted(rules)
-        self._rules = [rules[term] for term in self.terms]
-        self._automaton = AhoCorasick(
-            self.terms, store_patterns=False, implementation=Implementation.ContiguousNFA
-        )
-        self.longest = max(map(len, self.terms))
-
-    def find(self, text: str) -> list[Found]:
-        found = self._automaton.find_matches_as_indexes(text, overlapping=True)
-        return [(self._rules[index], start, end) for index, start, end in found] if found else []
-
-    def could_begin(self, tail: str) -> bool:
-        index = bisect_left(self.terms, tail)
-        return index < len(self.terms) and self.terms[index].startswith(tail)
-
-
-class Wildcards:
-    """Wildcard patterns over a text's key. One pass tells which of them are worth a search."""
-
-    def __init__(self, rules: dict[str, Rule]) -> None:
-        sources = {pattern: patterns.key_regex(pattern) for pattern in rules}
-        self.longest = max(units for _, units in sources.values())
-        self._each = [(rules[p], patterns.compile_regex(source)) for p, (source, _) in sources.items()]
-        self._all = re2.Set.SearchSet(patterns.options(_WILDCARD_MEMORY))
-        for source, _ in sources.values():
-            self._all.Add(source)
-        self._all.Compile()
-
-    def find(self, text: str) -> Iterator[Found]:
-        for index in self._all.Match(text) or ():
-            rule, compiled = self._each[index]
-            position = 0
-            while found := compiled.search(text, position):
-                yield rule, *found.span()
-                position = found.end() - 1  # Two hits in a row share a separator.
+_Exceptions = dict[str, list[tuple[int, tuple[str, ...]]]]  # By term: each one's layer and spellings.
 
 
 class Matcher:
@@ -71,39 +22,114 @@ class Matcher:
 
     def __init__(self, entries: Iterable[Entry], known_words: Container[str] = ()) -> None:
         self.known_words = known_words
-        self.replacing: dict[str, Entry] = {}  # The entries that have a replacement, by id.
-        words: dict[str, Rule] = {}
-        markup: dict[str, Rule] = {}
-        wildcards: dict[str, Rule] = {}
-        self.regexes: list[tuple[Rule, Any]] = []
+        self.muted: frozenset[str] = frozenset()  # The ids of entries that a later list has overruled.
+        self.regexes: list[tuple[Rule, Regex]] = []
+        self._exceptions: _Exceptions = {}
+        replacing: dict[str, Entry] = {}
+        groups: dict[str, dict[str, Rule]] = defaultdict(dict)
         for entry in entries:
+            if entry.is_exception and entry.kind == "text":
+                for text in entry.spellings:
+                    spellings = self._spellings(text) if entry.case else ()
+                    self._exceptions.setdefault(normalise(text), []).append((0, spellings))
             if not entry.is_checked:
                 continue
-            rule = Rule(entry.id, entry.is_ban)
             if entry.replacement is not None:
-                self.replacing[entry.id] = entry
-            if entry.match != "pattern":
-                group, term = (markup, entry.text) if is_markup(entry.text) else (words, key(entry.text))
-            elif patterns.needs_sentences(entry.text):
-                self.regexes.append((rule, patterns.sentence_regex(entry.text)))
+                replacing[entry.id] = entry
+            if entry.match == "pattern" and patterns.needs_sentences(entry.text):
+                self.regexes.append(
+                    (Rule(entry.id, entry.is_ban), patterns.regex_of(entry.text, case=entry.case))
+                )
                 continue
-            else:
-                group, term = wildcards, entry.text
-            if term not in group or (rule.is_ban and group[term].entry_id not in self.replacing):
-                group[term] = rule
-            if group is words and _may_be_hidden(entry.text):
-                markup[entry.text] = group[term]
-        self.words = Terms(words) if words else None
-        self.markup = Terms(markup) if markup else None
-        self.wildcards = Wildcards(wildcards) if wildcards else None
-        self.pattern_count = len(wildcards) + len(self.regexes)
-        self.size = len(words) + len(markup) + self.pattern_count
+            for group, term, spellings in self._terms(entry):
+                known = groups[group].get(term)
+                if known is None or (entry.is_ban and known.entry_id not in replacing):
+                    groups[group][term] = Rule(entry.id, entry.is_ban, spellings)
+        self.replacing: Mapping[str, Entry] = replacing  # The entries that have a replacement, by id.
+        self.words = _joined([(0, Terms(groups[name])) for name in ("words", "spelled") if groups[name]])
+        self.markup: Search | None = Terms(groups["markup"]) if groups["markup"] else None
+        self.wildcards: Search | None = Wildcards(groups["wildcards"]) if groups["wildcards"] else None
+        self.sentences = [(0, Regexes(self.regexes))] if self.regexes else []
+        self.pattern_count = len(groups["wildcards"]) + len(self.regexes)
+        self.size = sum(map(len, groups.values())) + len(self.regexes)
+
+    @classmethod
+    def layered(cls, layers: Sequence["Matcher"], muted: Iterable[str] = ()) -> "Matcher":
+        """Quick, since it compiles nothing. An exception holds against its own layer and the earlier ones."""
+        whole = cls((), next((layer.known_words for layer in layers if layer.known_words), ()))
+        whole.muted = frozenset(muted)
+        whole.replacing = ChainMap(*(layer.replacing for layer in layers))  # type: ignore[arg-type]
+        whole.words, whole.markup, whole.wildcards = (
+            _joined([(number, search) for number, search in enumerate(map(kind, layers)) if search])
+            for kind in map(attrgetter, ("words", "markup", "wildcards"))
+        )
+        for number, layer in enumerate(layers):
+            whole.regexes += layer.regexes
+            whole.sentences += [(number, regexes) for _, regexes in layer.sentences]
+            whole.pattern_count += layer.pattern_count
+            whole.size += layer.size
+            for term, exceptions in layer._exceptions.items():
+                whole._exceptions.setdefault(term, []).extend((number, each) for _, each in exceptions)
+        return whole
+
+    def holds(self, rule: Rule, said: str) -> bool:
+        """Whether what a search has found is a hit."""
+        if rule.entry_id in self.muted or not _is_spelled(said, rule.spellings):
+            return False
+        exceptions = self._exceptions.get(normalise(said), ()) if self._exceptions else ()
+        return not any(layer >= rule.layer and _is_spelled(said, each) for layer, each in exceptions)
 
     def phrases(self) -> Iterator[list[str]]:
         """The words of each checked term that has several."""
-        for term in self.words.terms if self.words else ():
-            if " " in term:
-                yield readable(term).split()
+        for terms in _parts(self.words):
+            yield from (readable(term).split() for term in terms.terms if " " in term)
+
+    def _terms(self, entry: Entry) -> Iterator[tuple[str, str, tuple[str, ...]]]:
+        """Each with the search that it belongs to, and its spellings."""
+        if entry.match == "pattern":
+            yield "wildcards", entry.text, self._spellings(entry.text.partition("*")[0]) * entry.case
+            return
+        for text in entry.spellings:
+            if is_markup(text) or _may_be_hidden(text):
+                yield "markup", text, ()
+            if is_markup(text):
+                continue
+            yield ("spelled", _key(text), self._spellings(text)) if entry.case else ("words", _key(text), ())
+            if "ı" in text and not entry.case:  # Its Turkish capital is `I`, which folds to another letter.
+                for capital in (text.upper(), text[0].upper() + text[1:]):
+                    if key(capital) != key(text):
+                        yield "spelled", key(capital), (capital, text.replace("i", "İ").upper())
+
+    def _spellings(self, text: str) -> tuple[str, ...]:
+        """A name may be shouted. `HOPE`, though, is more likely the word than the name."""
+        spelled = as_spelled(text)
+        is_name = spelled != spelled.lower() and spelled.lower() not in self.known_words
+        return (spelled, spelled.upper()) if is_name else (spelled,)
+
+
+def _is_spelled(said: str, spellings: tuple[str, ...]) -> bool:
+    return not spellings or as_spelled(said).startswith(spellings)
+
+
+def _key(text: str) -> str:
+    term = key(text)
+    return term.removesuffix(SEPARATOR) if korean.ends_in_hangul(term[:-1]) else term
+
+
+def _joined(searches: Sequence[tuple[int, Search]]) -> Search | None:
+    if len(searches) == 1 and searches[0][0] == 0:
+        return searches[0][1]
+    return (
+        Several([(layer, part) for layer, search in searches for part in _each(search)]) if searches else None
+    )
+
+
+def _each(search: Search) -> list[Search]:
+    return [part for _, part in search.searches] if isinstance(search, Several) else [search]
+
+
+def _parts(search: Search | None) -> list[Terms]:
+    return [part for part in _each(search) if isinstance(part, Terms)] if search else []
 
 
 def _may_be_hidden(term: str) -> bool:

@@ -15,7 +15,7 @@ _ENDINGS = ("s", "es", "e", "d", "ed", "ing", "'s")
 def harmless(entries: Iterable[Entry], ranks: Mapping[str, int], dictionary: Iterable[str] = ()) -> list[str]:
     """Phrases first, since a bias cannot ban those. `ranks` holds common words, and `dictionary` all."""
     bans = (e for e in entries if e.is_ban and e.is_checked and e.is_tokenized and e.replacement is None)
-    terms = {entry.text.lower(): entry.text for entry in bans if _is_plain(entry.text)}
+    terms = {entry.text.lower(): entry.text for entry in bans if _is_plain(entry.text) and not entry.case}
     edges = list({word for term in terms for word in (term.split()[0], term.split()[-1])})
     inside: set[str] = set()
     ends_others, begins_others, begins_unrelated = Counter[str](), Counter[str](), Counter[str]()

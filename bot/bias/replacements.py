@@ -63,10 +63,10 @@ def result(
     if is_regex and _GROUP.search(text):
         compiled = patterns.capturing_regex(term)
         forms = (hit, re.sub(r"[*~|`]", "", hit), normalise(hit))
-        found = next(filter(None, map(compiled.search, forms)), None)
+        found = next(filter(None, map(compiled.first_groups, forms)), None)
         if found is None:
             return None
-        values = {"$": "$", "&": found[0]} | {str(n): found[n] or "" for n in range(compiled.groups + 1)}
+        values = {"$": "$", "&": found[0]} | {str(number): group for number, group in enumerate(found)}
         if not _GROUP.match(text):
             text = in_case_of(hit, text, begins_sentence=begins_sentence)
         text = _GROUP.sub(lambda group: values[group[1]], text)

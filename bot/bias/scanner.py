@@ -2,13 +2,17 @@
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import accumulate
 from typing import NamedTuple
 
+import regex
+from msgspec.structs import replace
+
 from bot.bias.markdown import Checkpoint, View
-from bot.bias.matcher import Matcher, Rule, Terms
-from bot.bias.text import INNER_MARK, SEPARATOR, UNIT, fold, readable, readings, stem
+from bot.bias.matcher import Matcher
+from bot.bias.searches import Rule, Search
+from bot.bias.text import INNER_MARK, SEPARATOR, UNIT, as_spelled, fold, readable, readings, stem
 
 _ANY_MARK = re.compile(r"[*_`~|]")  # Far quicker than `INNER_MARK`, and most text has none.
 
@@ -21,10 +25,6 @@ class Hit(NamedTuple):
     end: int
     is_mild: bool
     entry_id: str
-
-
-def _hit(rule: Rule, certain_at: int, start: int, end: int) -> Hit:
-    return Hit(certain_at, start, end, not rule.is_ban, rule.entry_id)
 
 
 class Scanner:
@@ -76,6 +76,11 @@ class Scanner:
             self.view.restore(checkpoint)
             del self._history[index:]
 
+    def _hit(self, rule: Rule, certain_at: int, start: int, end: int, said: str) -> list[Hit]:
+        """Empty if the list lets it through."""
+        holds = self._matcher.holds(rule, said)
+        return [Hit(certain_at, start, end, not rule.is_ban, rule.entry_id)] if holds else []
+
     def _scan_words(self, hits: list[Hit], final: bool) -> tuple[int, int]:
         """Returns how far the text is safe, and how far it was read."""
         base = self._unit
@@ -110,7 +115,8 @@ class Scanner:
             for rule, start, stop in found:
                 first, last = owner[start], owner[stop - 2]
                 certain_at = base + units[last + 1].start() if last + 1 < len(units) else end
-                hits.append(_hit(rule, certain_at + 1, base + units[first].start(), base + units[last].end()))
+                start, stop = units[first].start(), units[last].end()
+                hits += self._hit(rule, certain_at + 1, base + start, base + stop, text[start:stop])
         if final:
             return end, end
 
@@ -125,15 +131,17 @@ class Scanner:
                     offset -= len(folded[held]) + 1
                     held += 1
         if wildcards:
-            held = max(0, min(held, len(units) - wildcards.longest))
+            near = range(max(0, len(units) - wildcards.longest), len(units) - 1)
+            first = next((at for at in near if wildcards.could_begin(folded[at])), len(units) - 1)
+            held = min(held, first)
         if held == len(units):
             return end, base + units[-1].start()
         return base + units[held].start(), base + units[held].start()
 
-    def _scan_markup(self, markup: Terms, end: int, hits: list[Hit]) -> int:
+    def _scan_markup(self, markup: Search, end: int, hits: list[Hit]) -> int:
         text, base = self.view.written, self._symbol
         for rule, start, stop in markup.find(text[base:end]):
-            hits.append(_hit(rule, base + stop, base + start, base + stop))
+            hits += self._hit(rule, base + stop, base + start, base + stop, text[base + start : base + stop])
         starts = range(max(base, end - markup.longest), end)
         self._symbol = next(
             (start for start in starts if markup.could_begin(text[start:end])), max(base, end)
@@ -144,31 +152,57 @@ class Scanner:
         starts = self.view.sentences()
         ends = starts[bisect_right(starts, self._sentence) :]
         for end in [*ends, len(self.text)] if final else ends:
-            hits += {_hit(rule, end + 1, *place) for rule, *place in self._regex_hits(self._sentence, end)}
+            for rule, start, stop in dict.fromkeys(self._regex_hits(self._sentence, end)):
+                hits += self._hit(rule, end + 1, start, stop, self.view.seen[start:stop])
             self._sentence = end
 
     def _regex_hits(self, start: int, end: int) -> Iterator[tuple[Rule, int, int]]:
         """A regex is tried on the folded sentence, and as written too, so that it can name `*` or `”`."""
         written = self.text[start:end]
         start, written = end - len(written.lstrip()), written.strip()
-        views = []
-        for text in readings(self.view.seen[start : start + len(written)], self._matcher.known_words):
-            units = list(UNIT.finditer(text))
-            forms = [readable(fold(unit[0])) for unit in units]
-            views.append((units, "".join(forms), list(accumulate(map(len, forms)))))
-        for rule, compiled in self._matcher.regexes:
-            places = [found.span() for found in compiled.finditer(written) if found[0]]
-            for units, folded, ends in () if places else views:
-                places += [
-                    (
-                        units[bisect_right(ends, found.start())].start(),
-                        units[bisect_left(ends, found.end())].end(),
-                    )
-                    for found in compiled.finditer(folded)
-                    if found[0]
+        seen = readings(self.view.seen[start : start + len(written)], self._matcher.known_words)
+        units = [list(UNIT.finditer(text)) for text in seen]
+        views = {True: [_Folded.of(each, _without_case) for each in units]}
+        views[False] = views[True]
+        if any(not each.ignores_case for _, each in self._matcher.regexes):
+            views[False] = [_Folded.of(each, _with_case) for each in units]
+        texts = list({written, *(view.text for each in views.values() for view in each)})
+        for layer, regexes in self._matcher.sentences:
+            for rule, pattern in regexes.candidates(texts):
+                places = [(first, last) for first, last in pattern.spans(written) if first < last] or [
+                    view.place(first, last)
+                    for view in views[pattern.ignores_case]
+                    for first, last in pattern.spans(view.text)
+                    if first < last
                 ]
-            for first, last in places:
-                yield rule, start + first, start + last
+                for first, last in places:
+                    yield replace(rule, layer=layer), start + first, start + last
+
+
+class _Folded(NamedTuple):
+    """A sentence without its marks, and the way back to where they were."""
+
+    units: list[regex.Match[str]]
+    text: str
+    ends: list[int]
+
+    @classmethod
+    def of(cls, units: list[regex.Match[str]], form: Callable[[str], str]) -> "_Folded":
+        forms = [form(unit[0]) for unit in units]
+        return cls(units, "".join(forms), list(accumulate(map(len, forms))))
+
+    def place(self, start: int, end: int) -> tuple[int, int]:
+        return self.units[bisect_right(self.ends, start)].start(), self.units[
+            bisect_left(self.ends, end)
+        ].end()
+
+
+def _without_case(unit: str) -> str:
+    return readable(fold(unit))
+
+
+def _with_case(unit: str) -> str:
+    return " " if unit[0].isspace() else as_spelled(unit)
 
 
 def all_hits(matcher: Matcher, text: str, *, bans_only: bool = False) -> list[Hit]:

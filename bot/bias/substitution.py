@@ -3,14 +3,14 @@
 import re
 from collections.abc import Sequence
 
-from bot.bias import replacements
+from bot.bias import korean, replacements
 from bot.bias.draft import Edit
 from bot.bias.entries import Entry
 from bot.bias.markdown import View
 from bot.bias.matcher import Matcher
 from bot.bias.replacements import capitalised
 from bot.bias.scanner import Hit, all_hits
-from bot.bias.text import has_letters, is_markup, is_unspaced
+from bot.bias.text import has_letters, is_markup, is_unspaced, key, normalise
 
 _OPENERS = r"""*_~|"“'‘(\["""
 _ARTICLE = re.compile(rf"(?<![^\s{_OPENERS}])(an?|An?|AN)([*_~]* [{_OPENERS}]*)\Z")
@@ -38,15 +38,23 @@ def replacement_for(entry: Entry, view: View, hit: Hit, seed: int) -> Edit | Non
     if _ADDRESS.search(view.written[max(0, hit.start - replacements.MAX_LENGTH) : hit.start]):
         return None  # It would lead somewhere else.
     said, is_first = view.written[hit.start : hit.end], begins_sentence(view, hit.start)
+    replacement = _for_form(entry, said)
+    if replacement is None:
+        return None
     text = replacements.result(
-        entry.text,
-        entry.replacement or "",
-        said,
-        is_regex=entry.is_regex,
-        seed=seed,
-        begins_sentence=is_first,
+        entry.text, replacement, said, is_regex=entry.is_regex, seed=seed, begins_sentence=is_first
     )
+    if text is not None and entry.match != "pattern" and korean.ends_in_hangul(key(entry.text)[:-1]):
+        text = korean.attached(text, normalise(said).removeprefix(normalise(entry.text)))
     return None if text is None else Edit(hit.start, hit.end, text)
+
+
+def _for_form(entry: Entry, said: str) -> str | None:
+    """`smirked` must not become `grin`. Without a replacement of its own, a form is left to be mended."""
+    forms = [normalise(form) for form in entry.forms] if entry.replacement else []
+    if normalise(said) not in forms:
+        return entry.replacement
+    return dict(zip(forms, entry.form_replacements, strict=False)).get(normalise(said))
 
 
 def replace_all(matcher: Matcher, text: str, seed: int = 0) -> str:

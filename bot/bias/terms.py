@@ -14,10 +14,12 @@ _IDS = r"\[\s*[0-9]{1,18}(?:\s*,\s*[0-9]{1,18})*\s*\]"
 _QUOTED = r"""["“”„«「](?P<quoted>[^\n]*?)["“”»」]|['‘](?P<single>[^\n,]+?)['’]"""
 _ITEM = rf"(?:[ \t]*(?:{_QUOTED}|(?P<ids>{_IDS})%s){_END}[ \t]*|(?P<bare>[^{_COMMAS}]+))"
 _TERM = re.compile(_ITEM % "")
-_PATTERN_TERM = re.compile(_ITEM % r"|(?P<regex>/[^\n]*?(?<!\\)/)")
+_PATTERN_TERM = re.compile(_ITEM % r"|(?P<regex>/[^\n]*?(?<!\\)/[dgimsuvy]{0,8})")
 _PASTED_LIST = re.compile(r"""(?s)\s*\[\s*(["“'‘].*)\]\s*""")
 _ID_LIST = re.compile(_IDS)
-_ID_WITH_VALUE = re.compile(r"([0-9]{1,18})([+-](?:inf|[0-9]+(?:\.[0-9]+)?))?", re.IGNORECASE)
+_ID_WITH_VALUE = re.compile(
+    r"([0-9]{1,18})(?:(?:[ \t]*:[ \t]*|(?=[+-]))([+-]?(?:inf|[0-9]+(?:\.[0-9]+)?)))?", re.IGNORECASE
+)
 
 
 @dataclass(frozen=True)
@@ -32,7 +34,7 @@ def id_list(text: str) -> list[int] | None:
 
 
 def token_id(text: str) -> TokenId | None:
-    """`15043`, or as llama.cpp writes it with a value, `15043+1` and `15043-inf`."""
+    """`15043`, or with a value: llama.cpp's `15043+1` and `15043-inf`, and Open WebUI's `15043:-100`."""
     found = _ID_WITH_VALUE.fullmatch(text.strip().replace("−", "-"))
     if not found:
         return None

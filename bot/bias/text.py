@@ -11,6 +11,8 @@ from functools import lru_cache
 
 import regex
 
+from bot.bias import korean
+
 SEPARATOR = "\0"
 
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}ーｰ"
@@ -57,6 +59,7 @@ def _fold(unit: str) -> str:
         return " "
     plain = unicodedata.normalize("NFKD", _ANY_SKIPPED.sub("", unit))
     plain = unicodedata.normalize("NFKD", plain.casefold()).translate(_QUOTES)
+    plain = plain.replace("i\u0307", "i")  # Turkish `İ`.
     return SEPARATOR.join(UNIT.findall(plain)) or plain
 
 
@@ -95,7 +98,7 @@ def _boundaries(unit: regex.Match[str], known_words: Container[str]) -> list[tup
 def stem(folded: str) -> str:
     """What more text cannot change of an unfinished unit: a new accent may sort before the others."""
     first = folded.partition(SEPARATOR)[0]
-    return first if first.isascii() else _LAST_MARKS.sub("", first)
+    return first if first.isascii() else korean.certain_start(_LAST_MARKS.sub("", first))
 
 
 def key(term: str) -> str:
@@ -113,6 +116,12 @@ def normalise(term: str) -> str:
     if term.isascii() and term.isalnum():
         return term.lower()
     return term.strip() if is_markup(term) else readable(key(term))
+
+
+def as_spelled(text: str) -> str:
+    """Like `normalise`, but with its capitals."""
+    plain = unicodedata.normalize("NFKC", _ANY_SKIPPED.sub("", text)).translate(_QUOTES)
+    return " ".join(plain.replace("\n>", "\n").split())
 
 
 def has_letters(text: str) -> bool:

@@ -1,0 +1,115 @@
+"""The kinds of search that the output check runs. Each takes one pass, however many entries it has."""
+
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from typing import Protocol
+
+from ahocorasick_rs import AhoCorasick, Implementation
+from msgspec import Struct
+from msgspec.structs import replace
+
+from bot.bias import korean, patterns
+from bot.bias.regexes import Regex, compile_regex, compile_set
+from bot.bias.text import SEPARATOR
+
+
+class Rule(Struct, frozen=True, gc=False):
+    """What the check keeps of an entry."""
+
+    entry_id: str
+    is_ban: bool
+    spellings: tuple[str, ...] = ()  # If there are any, a hit has to begin as one of them, capitals and all.
+    layer: int = 0  # Which of several lists it is from.
+
+
+Found = tuple[Rule, int, int]
+
+
+class Search(Protocol):
+    longest: int
+
+    def find(self, text: str) -> list[Found]: ...
+
+    def could_begin(self, tail: str) -> bool: ...
+
+
+class Terms:
+    """Fixed strings. One that ends in Hangul, and not with the separator, may be followed by particles."""
+
+    def __init__(self, rules: dict[str, Rule]) -> None:
+        self.terms = sorted(rules)
+        self._rules = [rules[term] for term in self.terms]
+        self._automaton = AhoCorasick(
+            self.terms, store_patterns=False, implementation=Implementation.ContiguousNFA
+        )
+        self.longest = max(map(len, self.terms))
+
+    def find(self, text: str) -> list[Found]:
+        found = []
+        for index, start, end in self._automaton.find_matches_as_indexes(text, overlapping=True):
+            rest = text[end : text.find(SEPARATOR, end)] if korean.ends_in_hangul(text[end - 1]) else None
+            if rest is None or korean.is_particles(rest):
+                found.append((self._rules[index], start, end if rest is None else end + len(rest) + 1))
+        return found
+
+    def could_begin(self, tail: str) -> bool:
+        index = bisect_left(self.terms, tail)
+        return index < len(self.terms) and self.terms[index].startswith(tail)
+
+
+class Wildcards:
+    """Wildcard patterns over a text's key. One pass tells which of them are worth a search."""
+
+    def __init__(self, rules: dict[str, Rule]) -> None:
+        sources = {pattern: patterns.key_regex(pattern) for pattern in rules}
+        self.longest = max(units for _, units in sources.values())
+        self._all = compile_set([source for source, _ in sources.values()])
+        self._each = [(p, rules[p], compile_regex(source)) for p, (source, _) in sources.items()]
+        self._starts = tuple({patterns.first_letters(pattern) for pattern in rules})
+
+    def find(self, text: str) -> list[Found]:
+        found = []
+        for index in self._all.Match(text) or ():
+            (pattern, rule, compiled), position = self._each[index], 0
+            while hit := compiled.search(text, position):
+                is_hit = not patterns.has_gaps(pattern) or patterns.gaps_are_small(pattern, hit[0])
+                found += [(rule, hit.start(), hit.end())] * is_hit
+                position = hit.end() - 1 if is_hit else hit.start() + 1  # Two hits share a separator.
+        return found
+
+    def could_begin(self, tail: str) -> bool:
+        """`tail` is one whole unit."""
+        return (tail + SEPARATOR).startswith(self._starts)
+
+
+class Several:
+    """Searches of one kind as one, each with the number of its layer. They are shared, not copied."""
+
+    def __init__(self, searches: Sequence[tuple[int, Search]]) -> None:
+        self.searches = searches
+        self.longest = max(search.longest for _, search in searches)
+
+    def find(self, text: str) -> list[Found]:
+        return [
+            (replace(rule, layer=layer), start, end)
+            for layer, search in self.searches
+            for rule, start, end in search.find(text)
+        ]
+
+    def could_begin(self, tail: str) -> bool:
+        for _, search in self.searches:  # noqa: SIM110  This runs for each chunk, and `any` is slower.
+            if search.could_begin(tail):
+                return True
+        return False
+
+
+class Regexes:
+    """Regexes over one sentence. One pass tells which of them are worth a search."""
+
+    def __init__(self, each: Sequence[tuple[Rule, Regex]]) -> None:
+        self._each = each
+        self._all = compile_set([regex.loose_source for _, regex in each])
+
+    def candidates(self, readings: Sequence[str]) -> Iterator[tuple[Rule, Regex]]:
+        for index in sorted({index for text in readings for index in self._all.Match(text) or ()}):
+            yield self._each[index]
