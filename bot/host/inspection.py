@@ -32,6 +32,9 @@ async def run(
     if loaded:
         entries = loaded.lexicon.refresh(entries)
     remarks = [*found.notes, *(f"Skipped {place}: {reason}" for place, reason in screened.skipped)]
+    if found.doubt:
+        remarks.insert(0, f"Uncertain, so an upload asks first: {found.doubt}")
+    remarks += (f"Offered: {_quoted(e.text)} becomes {_quoted(e.replacement or '')}" for e in found.offered)
     if screened.held_back:
         words = ", ".join(entry.text for entry in screened.held_back)
         remarks.append(f"Warning: it bans very common words, which an upload asks about first: {words}")
@@ -72,6 +75,9 @@ def _line(entry: Entry, loaded: LoadedVocabulary | None) -> str:
     ids, _ = bias_map.ids_of(entry, loaded.facts if loaded else None)
     term = _quoted(entry.text) if entry.kind == "text" else f"id {entry.text}"
     line = f"{entry.value:>8g}  {entry.match:7}  {term}{'  (output-checked)' * entry.is_checked}"
+    line += "  (exception)" * entry.is_exception + "  (as capitalised)" * entry.case
+    if entry.forms:
+        line += f"  also {', '.join(map(_quoted, entry.forms))}"
     if entry.replacement is not None:
         return f"{line}  becomes {_quoted(entry.replacement)}"
     if loaded:

@@ -1,5 +1,6 @@
 """A list as a file for another tool, with what that file could not carry."""
 
+import uuid
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -8,10 +9,10 @@ import msgspec
 
 from bot.bias import bias_map
 from bot.bias.bias_map import VocabularyFacts
-from bot.bias.entries import BAN, Entry
-from bot.bias.patterns import is_evident
+from bot.bias.entries import BAN, Entry, Identity
+from bot.bias.terms import id_list
 from bot.errors import UserError
-from bot.presets.lines import looks_like_regex
+from bot.presets import reading, stored
 from bot.presets.rows import MAX_FILE_BYTES
 
 Format = Literal["hushword", "sillytavern", "openai", "llamacpp", "text"]
@@ -33,7 +34,9 @@ def export(entries: Sequence[Entry], form: Format, facts: VocabularyFacts | None
         )
     replaced = 0 if form == "hushword" else sum(entry.replacement is not None for entry in entries)
     if replaced:
-        entries = [msgspec.structs.replace(entry, replacement=None) for entry in entries]
+        entries = [
+            msgspec.structs.replace(entry, replacement=None, form_replacements=()) for entry in entries
+        ]
     name, content, losses = _WRITERS[form](entries, facts)
     losses["replacements, whose terms become plain bans"] = replaced
     if len(content) > MAX_FILE_BYTES:
@@ -48,8 +51,7 @@ def _array(rows: Sequence[Any]) -> bytes:
 def _hushword(entries: Sequence[Entry], _: VocabularyFacts | None) -> Written:
     rows = [
         {"text": entry.text, "value": entry.value, "kind": entry.kind, "match": entry.match}
-        | ({"origin": entry.origin} if entry.origin else {})
-        | ({} if entry.replacement is None else {"replacement": entry.replacement})
+        | stored.extras(entry)
         for entry in entries
     ]
     return "hushword-list.json", b'{"format":"hushword","version":1,"entries":' + _array(rows) + b"}\n", {}
@@ -57,9 +59,7 @@ def _hushword(entries: Sequence[Entry], _: VocabularyFacts | None) -> Written:
 
 def _sillytavern(entries: Sequence[Entry], _: VocabularyFacts | None) -> Written:
     kept = [entry for entry in entries if entry.match != "pattern"]
-    rows = [
-        {"id": e.id, "text": e.text if e.kind == "text" else f"[{e.text}]", "value": e.value} for e in kept
-    ]
+    rows = [row for entry in kept for row in _tavern_rows(entry)]
     losses = {
         "patterns": len(entries) - len(kept),
         "other spellings and the output check, since SillyTavern biases the tokens as written": sum(
@@ -69,14 +69,29 @@ def _sillytavern(entries: Sequence[Entry], _: VocabularyFacts | None) -> Written
     return "sillytavern-bias.json", _array(rows) + b"\n", losses
 
 
+def _tavern_rows(entry: Entry) -> list[dict[str, Any]]:
+    """SillyTavern ignores our key, which only a row that would come back as something else has."""
+    text = entry.text if entry.kind == "text" else f"[{entry.text}]"
+    ours = {name: value for name, value in stored.extras(entry).items() if name != "forms"}
+    if entry.is_exception or (entry.kind == "text" and (entry.match != "word" or id_list(text))):
+        ours |= {"kind": entry.kind, "match": entry.match}
+    rows = [{"id": entry.id, "text": text, "value": entry.value} | ({stored.KEY: ours} if ours else {})]
+    return rows + [
+        {"id": str(uuid.uuid4()), "text": form, "value": entry.value, stored.KEY: {"form_of": entry.id}}
+        for form in entry.forms
+    ]
+
+
 def _ids(entries: Sequence[Entry], facts: VocabularyFacts | None) -> tuple[dict[str, float], Losses]:
     ids = bias_map.build(entries, facts)
     if not ids and facts is None:
         raise UserError("That format holds token ids, and no vocabulary is known. Choose a model first.")
-    with_ids = [entry for entry in entries if bias_map.ids_of(entry, facts)[0]]
+    acting = [entry for entry in entries if not entry.is_exception]
+    with_ids = [entry for entry in acting if bias_map.ids_of(entry, facts)[0]]
     valid_for = f"`{facts.key}`" if facts else "one vocabulary"
     return ids, {
-        "entries that have no token, such as phrases and patterns": len(entries) - len(with_ids),
+        "entries that have no token, such as phrases and patterns": len(acting) - len(with_ids),
+        "exceptions": len(entries) - len(acting),
         f"the words themselves and the output check; the ids hold only for {valid_for}": sum(
             entry.kind == "text" for entry in with_ids
         ),
@@ -97,22 +112,43 @@ def _llamacpp(entries: Sequence[Entry], facts: VocabularyFacts | None) -> Writte
 def _text(entries: Sequence[Entry], _: VocabularyFacts | None) -> Written:
     """A text list is a list of bans, so what is encouraged must stay out of it."""
     negative = [entry for entry in entries if entry.value < 0]
-    kept = [
-        entry
-        for entry in negative
-        if entry.text.isprintable()
-        and entry.text.strip()
-        and (is_evident(entry.text) if entry.match == "pattern" else not looks_like_regex(entry.text))
-    ]
+    spelled = [each for entry in negative for each in _written_out(entry)]
+    kept = [entry for entry in spelled if _survives_as_a_line(entry)]
+    content = "".join(f"{_line(entry)}\n" for entry in kept).encode()
+    read_back = _identities(content)
     losses = {
-        "entries with no negative bias": len(entries) - len(negative),
-        "terms that a line of text would turn into something else": len(negative) - len(kept),
+        "entries with no negative bias, exceptions among them": len(entries) - len(negative),
+        "terms that a line of text would turn into something else": sum(
+            _as_word(entry) not in read_back for entry in spelled
+        ),
         "values above -100, which will be read back as bans": sum(not entry.is_ban for entry in kept),
         "`match:exact` and `match:tokens`": sum(
             e.kind == "text" and e.match in ("exact", "tokens") for e in kept
         ),
+        "`case`, so those terms will be banned however they are capitalised": sum(e.case for e in kept),
     }
-    return "banned-terms.txt", "".join(f"{_line(entry)}\n" for entry in kept).encode(), losses
+    return "banned-terms.txt", content, losses
+
+
+def _written_out(entry: Entry) -> list[Entry]:
+    return [msgspec.structs.replace(entry, text=text, forms=()) for text in entry.spellings]
+
+
+def _as_word(entry: Entry) -> Identity:
+    return (msgspec.structs.replace(entry, match="word") if entry.is_tokenized else entry).identity
+
+
+def _survives_as_a_line(entry: Entry) -> bool:
+    if entry.match != "pattern" and entry.text.replace(" ", "").isalnum():
+        return True
+    return entry.text.isprintable() and _identities(_line(entry).encode()) == {_as_word(entry)}
+
+
+def _identities(content: bytes) -> set[Identity]:
+    try:
+        return {entry.identity for entry in reading.read(content, reading.Options()).entries}
+    except UserError:
+        return set()
 
 
 def _line(entry: Entry) -> str:

@@ -7,13 +7,12 @@ from bot.presets.rows import Numbers, Row, number
 _STRAY_SHARE = 0.1
 
 EXPLANATIONS: dict[Numbers, str] = {
-    "bias": "Its numbers were read as biases, so the positive ones encourage their words. "
-    "If it is an anti-slop list, upload it with `numbers:counts`.",
-    "multipliers": "Its numbers were read as probability multipliers, so each bias is the number's natural "
-    "log (0.03125 gives -3.47). Upload it with `bias:-100` to ban them all, or `numbers:bias` to use "
-    "the numbers as they are.",
-    "counts": "Its numbers were read as counts or placeholders, so every row is suppressed alike. "
-    "Upload it with `numbers:bias` to use the numbers as they are.",
+    "bias": "Words with a positive number will come up more often. If the numbers only count overused words, "
+    "upload the file again with `numbers:counts` to ban them.",
+    "multipliers": "Its numbers were read as how much rarer each word should be: 0.5 is half as likely. "
+    "Upload it with `bias:-100` to ban them all, or with `numbers:bias` if the numbers are biases.",
+    "counts": "Its numbers were read as counts of how often each term was seen, so all are treated alike. "
+    "If they are biases, upload it again with `numbers:bias`.",
 }
 
 

@@ -3,23 +3,52 @@
 import math
 import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from bot.bias.entries import (
     BAN,
     MAX_PATTERNS,
+    MAX_TERM_LENGTH,
     Entry,
     Match,
     check_value,
     id_entry,
     text_entry,
+    with_case,
+    with_forms,
     with_replacement,
 )
+from bot.bias.patterns import is_regex
 from bot.bias.sampling import Sampling
 from bot.errors import UserError
-from bot.presets import lines, numbers, shapes, sillytavern, syntax, tables, tools
-from bot.presets.rows import FOREIGN_IDS, MAX_ROWS, Found, Numbers, Row, check_count, check_size, number
+from bot.presets import (
+    filters,
+    lines,
+    markdown,
+    ngrams,
+    numbers,
+    others,
+    regex_scripts,
+    shapes,
+    sillytavern,
+    syntax,
+    tables,
+    tools,
+)
+from bot.presets.rows import (
+    FOREIGN_IDS,
+    MAX_ROWS,
+    ZERO_BIAS,
+    Found,
+    Numbers,
+    Row,
+    check_count,
+    check_size,
+    number,
+    quoted_for_chat,
+)
 
 # Each takes the parsed file and the `list` option. The first that knows the file reads it.
 READERS: Sequence[Callable[[Any, str | None], Found | None]] = (
@@ -29,22 +58,32 @@ READERS: Sequence[Callable[[Any, str | None], Found | None]] = (
     tools.kobold_save,
     tools.novelai,
     tools.antislop_config,
+    others.lorebook,
+    regex_scripts.scripts,
+    filters.automod,
+    filters.vale,
     sillytavern.bias_list,
     sillytavern.settings,
     sillytavern.chat_preset,
     sillytavern.master_export,
+    others.sampler_overrides,
     sillytavern.text_preset,
     tools.request_body,
     tools.risu_preset,
+    others.sampler_preset,
+    others.known_kind,
+    filters.match_objects,
     shapes.pairs,
     shapes.number_map,
     shapes.records,
     shapes.strings,
+    shapes.text_map,
 )
 _YAML_KEY = re.compile(
     r"""(?m)^[\w"' .-]{1,80}:[ \t]*(?:\[|&|(?:#.*)?\n(?:[ \t]*(?:#.*)?\n){0,20}+(?:[ \t]*- |[ \t]+\S))"""
 )
-_YAML_NUMBER = re.compile(r"(?m)^[^\n:]{1,200}:[ \t]+[-−+]?[0-9.]+[ \t]*$")
+_YAML_NUMBER = re.compile(r"""(?m)^[^\n:]{1,200}:[ \t]+["']?[-−+]?[0-9.]+["']?[ \t]*(?:#.*)?$""")
+_YAML_KIND = re.compile(r"(?m)^(?:extends|first_mes|greeting|char_persona|top_[pk]|min_p): ")
 _YAML_ITEM = re.compile(r"""(?:\s*(?:#.*|---)\n)*+\s*- (?:["'\[]|\w+: )""")
 
 
@@ -71,6 +110,9 @@ class Reading:
     notes: list[str] = field(default_factory=list)
     sampling: Sampling = field(default_factory=dict)
     by_token: bool = False
+    offered: list[Entry] = field(default_factory=list)  # Some of `entries`, with suggested replacements.
+    doubt: str = ""  # Why the reading is uncertain, if it is.
+    numbers: Numbers = "bias"  # What the file's numbers were taken for.
 
 
 class NothingToImportError(UserError):
@@ -90,35 +132,87 @@ def read(data: bytes, options: Options) -> Reading:
         raise UserError(
             "That is a list of words to suppress, so `bias` must be negative. Nothing was changed."
         )
-    reading = Reading(found.kind, notes=found.notes, sampling=found.sampling)
+    reading = Reading(
+        found.kind, notes=found.notes, sampling=found.sampling, doubt=found.doubt, numbers=meaning
+    )
     reading.by_token = found.by_token and options.match is None
     clamped = patterns = 0
+    has_ngrams = found.may_be_ngrams and ngrams.leave_small_words_out(found.rows, is_likely=found.says_ngrams)
+    phrases = []  # The positions of the entries that leave small words out.
     for row in found.rows:
+        place = _place(row)
         try:
             if row.skip:
                 raise UserError(row.skip)
             value = _value(row, meaning, options.bias)
             if value == 0 and not found.keeps_zero:
-                raise UserError("it is empty" if row.term == "" else "its bias is 0, which does nothing")
-            if "pattern" in (row.match, options.match) and (patterns := patterns + 1) > MAX_PATTERNS:
+                raise UserError("it is empty" if row.term == "" else ZERO_BIAS)
+            is_pattern = _match(row, options) == "pattern"
+            if is_pattern and patterns >= MAX_PATTERNS:
                 raise UserError(f"a list holds {MAX_PATTERNS} patterns")
             entries = _entries(row, max(BAN, min(value, -BAN)), options)
         except UserError as error:
-            reading.skipped.append(Skip(row.place, str(error)))
+            reading.skipped.append(Skip(place, str(error)))
             continue
+        patterns += is_pattern
         clamped += abs(value) > -BAN
+        if (has_ngrams or row.is_ngram) and not (options.match or row.match) and row.offer is None:
+            phrases.append(len(reading.entries))
         reading.entries += entries
-        reading.places += [row.place] * len(entries)
+        reading.offered += _offered(row, entries)
+        reading.places += [place] * len(entries)
         check_count(len(reading.entries))
     if not reading.entries:
         raise NothingToImportError(found, _why_empty(found, reading.skipped))
+    _open_gaps(reading, phrases, MAX_PATTERNS - patterns)
+    if any(row.had_remark for row in found.rows):
+        reading.notes.append(
+            "Remarks beside the terms were left out. To keep a whole line, put it in quotes."
+        )
     if clamped:
         reading.notes.append(f"Values past -100 or 100 were set to that limit, in {clamped:,} of its rows.")
     was_guessed = found.numbers is None and options.numbers is None
     if was_guessed and (meaning != "bias" or any(entry.value > 0 for entry in reading.entries)):
         replaced = meaning != "bias" and options.bias is not None
-        reading.notes.append(f"`bias` replaced its {meaning}." if replaced else numbers.EXPLANATIONS[meaning])
+        given = "Your `bias` was used in place of its numbers."
+        reading.notes.append(given if replaced else numbers.EXPLANATIONS[meaning])
     return reading
+
+
+def _place(row: Row) -> str:
+    text = str(list(row.term[:10])) if isinstance(row.term, tuple) else row.label or row.term
+    shown = quoted_for_chat(text) if isinstance(text, str) else ""
+    return f"{row.place} ({shown})" if shown else row.place
+
+
+def _offered(row: Row, entries: list[Entry]) -> list[Entry]:
+    """A suggestion that cannot be a replacement leaves a plain ban."""
+    if row.offer is not None and entries and row.offer.casefold() != entries[0].text.casefold():
+        with suppress(UserError):
+            return [with_replacement(entries[0], row.offer)]
+    return []
+
+
+def _open_gaps(reading: Reading, phrases: list[int], room: int) -> None:
+    """Turns phrases that leave small words out into patterns, as far as a list has `room` for them."""
+    gapped = [
+        (position, pattern)
+        for position in phrases
+        if (entry := reading.entries[position]).is_checked
+        and (pattern := ngrams.pattern(entry.text))
+        and len(pattern) <= MAX_TERM_LENGTH
+    ]
+    for position, pattern in gapped[:room]:
+        reading.entries[position] = text_entry(pattern, reading.entries[position].value, "pattern")
+    if gapped and room:
+        reading.notes.append(
+            "This list leaves small words out, so `~` stands for words such as `a` or `his`."
+        )
+    if len(gapped) > room:
+        reading.notes.append(
+            f"A list holds {MAX_PATTERNS} patterns, so the last {len(gapped) - room:,} phrases "
+            "are stopped only as written, with no small words between."
+        )
 
 
 def _recognise(text: str, list_name: str | None) -> Found:
@@ -126,13 +220,13 @@ def _recognise(text: str, list_name: str | None) -> Found:
         document = syntax.parse_json(text)
     elif found := lines.flags(text):
         return found
-    elif _is_yaml(text):
+    elif _is_yaml(text) and not markdown.is_evident(text):
         document = syntax.parse_yaml(text)
     elif embedded := syntax.embedded_json(text):
         document = syntax.parse_json(embedded)
     else:
         check_count(text.count("\n"), 2 * MAX_ROWS)
-        return tables.table(text) or lines.plain(text)
+        return markdown.read(text) or tables.table(text) or lines.plain(text)
     for reader in READERS:
         if found := reader(document, list_name):
             return found
@@ -146,7 +240,9 @@ def _is_yaml(text: str) -> bool:
     start = text[:20_000]
     filled = sum(bool(line.strip()) and not line.startswith("#") for line in start.split("\n"))
     is_number_map = 2 * len(_YAML_NUMBER.findall(start)) > filled
-    return is_number_map or bool(_YAML_KEY.search(start) or _YAML_ITEM.match(start))
+    return is_number_map or bool(
+        _YAML_KEY.search(start) or _YAML_KIND.search(start) or _YAML_ITEM.match(start)
+    )
 
 
 def _value(row: Row, meaning: Numbers, given: float | None) -> float:
@@ -176,12 +272,23 @@ def _entries(row: Row, value: float, options: Options) -> list[Entry]:
         return [id_entry(token, value, row.origin) for token in row.term]
     if not isinstance(row.term, str):
         raise UserError("it has no text")
-    entry = text_entry(row.term, value, options.match or row.match or options.default_match)
-    return [entry if row.replacement is None else with_replacement(entry, row.replacement)]
+    entry = text_entry(row.term, value, _match(row, options))
+    if row.replacement is not None:
+        entry = with_replacement(entry, row.replacement)
+    if row.forms:
+        entry = with_forms(entry, row.forms, row.form_replacements)
+    return [with_case(entry) if row.case else entry]
+
+
+def _match(row: Row, options: Options) -> Match:
+    """A regex stays one whatever the option says, since as a word it would never match."""
+    if row.match == "pattern" and isinstance(row.term, str) and is_regex(row.term):
+        return "pattern"
+    return options.match or row.match or options.default_match
 
 
 def _why_empty(found: Found, skipped: Sequence[Skip]) -> str:
     if not skipped or any(skip.reason == FOREIGN_IDS for skip in skipped):
         return found.if_empty
     place, reason = skipped[0]
-    return f"Every row was skipped, the first ({place}) because: {reason.removesuffix('.')}."
+    return f"Every row was skipped, the first, {place}, because: {reason.removesuffix('.')}."

@@ -19,8 +19,13 @@ Numbers = Literal["bias", "multipliers", "counts"]
 MAX_FILE_BYTES = 8 << 20
 MAX_ROWS = 100_000
 _AS_WRITTEN = str.maketrans("−–,", "--.")
+_ALLOWING = re.compile(
+    r"(?i)\W*(?:allow(?:ed|list)|white ?list|exceptions|prefer(?:red)?\b|use instead|use these|alternatives"
+    r"|words to (?:use|keep|prefer)|(?:good|fine|ok|okay|keep|use|do)(?: words| phrases)?\W*\Z)"
+)
 
 FOREIGN_IDS = "it is token ids of another vocabulary"  # A reason to skip a row.
+ZERO_BIAS = "its bias is 0, which does nothing"
 
 
 class Row(Struct, gc=False):
@@ -31,6 +36,13 @@ class Row(Struct, gc=False):
     skip: str = ""  # Why a reader left it out.
     origin: Origin | None = None
     replacement: str | None = None
+    offer: str | None = None  # A replacement that the file only suggests.
+    forms: tuple[str, ...] = ()
+    form_replacements: tuple[str | None, ...] = ()
+    case: bool = False
+    label: str = ""  # What people know the row by, where that is not its term.
+    had_remark: bool = False
+    is_ngram: bool = False  # Small words may stand between its words.
 
 
 @dataclass
@@ -45,9 +57,12 @@ class Found:
     by_token: bool = False  # A SillyTavern chat list that was written token by token.
     is_antislop: bool = False
     keeps_zero: bool = False
+    doubt: str = ""
+    may_be_ngrams: bool = False  # No known tool wrote it, and its phrases are not marked as literal.
+    says_ngrams: bool = False  # Its shape or its headings are those of an n-gram list.
 
 
-TERM_NAMES = ("term", "text", "word", "phrase", "string", "token", "banned word", "banned phrase")
+TERM_NAMES = ("term", "text", "word", "phrase", "string", "token", "banned word", "banned phrase", "ngram")
 # What a column or key of that name holds. None: that has to be told from the numbers.
 NUMBER_NAMES: dict[str, Numbers | None] = {
     **dict.fromkeys(("bias", "logit bias", "bias value"), "bias"),
@@ -61,6 +76,19 @@ def field_name(written: str) -> str:
     """`Banned_Words` as `banned word`."""
     name = re.sub(r"[\s_-]+", " ", written.strip().lower())
     return name if name.endswith("bias") else name.removesuffix("s").replace("biase", "bias")
+
+
+def holds_no_bans(heading: str) -> bool:
+    """For a heading in a text, such as "Allowed words"."""
+    return _ALLOWING.match(heading) is not None
+
+
+def quoted_for_chat(text: str, length: int = 40) -> str:
+    """A user's text on one line, clipped, in backticks that it cannot close."""
+    words = " ".join(text[: 10 * length].replace("`", "'").split())
+    if not words.isprintable():
+        words = "".join(character for character in words if character.isprintable()).strip()
+    return f"`{words[: length - 1]}…`" if len(words) > length else f"`{words}`" if words else ""
 
 
 def term_of(written: Any) -> Any:

@@ -4,12 +4,13 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from bot.presets import numbers
-from bot.presets.lines import text_row
+from bot.presets import annotations, doubts, numbers
+from bot.presets.lines import text_row, written_rows
 from bot.presets.rows import (
     NUMBER_NAMES,
     TERM_NAMES,
     Found,
+    Numbers,
     Row,
     check_count,
     field_name,
@@ -24,6 +25,12 @@ _SAMPLER_KEYS = {"temperature", "top_p", "top_k", "rep_pen", "max_tokens", "max_
 _NOT_BANS = re.compile(
     r"\b(white|allow|ignore|stop|boost|encourage|prefer|depend)|^(required|enum|tag|keyword)$"
 )
+_BANS = re.compile(
+    r"\b(ban|black|block|avoid|forbid|disallow|deny|bad|exclu|filter|censor|suppress|overuse|profan|swear|curse"
+    r"|clich|(word|phrase|term|noun|verb|adjective|adverb|expression|pattern|regex|regexe|filler|refusal)s?\b"
+    r"|word ?list|bias|ai\b|llm|claude)|slop|gpt|gram|ism$"
+)
+_ADVICE_NAMES = ("replacement", "replace", "with", "use instead", "instead", "alternative", "suggestion")
 _MOST = 0.6
 
 
@@ -70,13 +77,68 @@ def _mostly(flags: list[bool]) -> bool:
     return sum(flags) >= _MOST * len(flags) > 0
 
 
+def _unnamed(kind: str, rows: list[Row], meaning: Numbers | None = "bias") -> Found:
+    return Found(kind, rows, meaning, doubt=doubts.about_rows(rows), may_be_ngrams=True)
+
+
+def _is_wording(text: str) -> bool:
+    return number(text) is None and text not in ("true", "false")
+
+
+def _suggestions(rows: list[Row]) -> Found:
+    for row in rows:
+        row.offer, row.value = annotations.offer(row.value) if isinstance(row.value, str) else None, None
+    doubt = (
+        "It pairs one text with another, and I took the first as the term and the second as its replacement."
+    )
+    return Found("a list of replacements", rows, doubt=doubt)
+
+
+def text_map(document: Any, _: str | None) -> Found | None:
+    """`{"utilise": "use"}`."""
+    if not isinstance(document, dict) or not document:
+        return None
+    is_worded = all(isinstance(value, str) and _is_wording(value) for value in document.values())
+    return _suggestions(id_map_rows(document)) if is_worded else None
+
+
+def _is_remarked(row: Any) -> bool:
+    """YAML reads `- term: remark` as a map."""
+    return isinstance(row, dict) and len(row) == 1 and all(isinstance(each, str) for each in row.values())
+
+
+def _are_phrases(rows: list[Any]) -> bool:
+    check_count(len(rows))
+    remarked = [term for row in rows if _is_remarked(row) for term in row]
+    are_terms = len(set(remarked)) == len(remarked)  # Records would repeat their key.
+    return _mostly([isinstance(row, str) or (are_terms and _is_remarked(row)) for row in rows])
+
+
+def _phrase_rows(phrases: list[Any]) -> list[Row]:
+    check_count(len(phrases))
+    rows = []
+    for position, phrase in enumerate(phrases, 1):
+        place = f"row {position}"
+        if isinstance(phrase, str):
+            rows += written_rows(place, phrase, False)
+        elif _is_remarked(phrase):
+            rows += written_rows(place, ": ".join(*phrase.items()), True)
+        else:
+            rows.append(Row(place, (phrase,) if type(phrase) is int else phrase))
+        check_count(len(rows))
+    return rows
+
+
 def pairs(document: Any, _: str | None) -> Found | None:
     """llama.cpp's and RisuAI's `[term, bias]`, and the antislop family's `[term, number]` or `[term]`."""
     if not _mostly([isinstance(row, list) and len(row) in (1, 2) for row in items(document)]):
         return None
-    found = Found("a list of pairs", pair_rows(document), numbers=None)
+    found = _unnamed("a list of pairs", pair_rows(document), None)
     if all(row.value is None for row in found.rows):
         found.kind, found.is_antislop = "an anti-slop list", True
+        found.says_ngrams = True
+    elif _mostly([isinstance(row.value, str) and _is_wording(row.value) for row in found.rows]):
+        return _suggestions(found.rows)
     return found
 
 
@@ -89,7 +151,7 @@ def number_map(document: Any, _: str | None) -> Found | None:
     if numbers.guess(rows) != "bias":  # An anti-slop list has no ids, so its `1984` is a word.
         for row, key in zip(rows, document, strict=True):
             row.term = key
-    return Found("a bias map", rows, numbers=None)
+    return _unnamed("a bias map", rows, None)
 
 
 def records(document: Any, _: str | None) -> Found | None:
@@ -107,33 +169,48 @@ def records(document: Any, _: str | None) -> Found | None:
         (name for name in (*NUMBER_NAMES, *numeric) if name in numeric and name not in (term, "id")), ""
     )
     found = pair_rows([[row.get(term), row.get(value)] for row in rows])
-    return Found("a list of terms", found, NUMBER_NAMES.get(value))
+    for row, record in zip(found, rows, strict=True):
+        advice = next((record[name] for name in _ADVICE_NAMES if isinstance(record.get(name), str)), "")
+        row.offer = annotations.offer(advice)
+    listed = _unnamed("a list of terms", found, NUMBER_NAMES.get(value))
+    listed.says_ngrams = term == "ngram"
+    return listed
 
 
 def strings(document: Any, _: str | None) -> Found | None:
     """An array of phrases, bare or under one or more headings."""
-    if document == [] or _mostly([isinstance(row, str) for row in items(document)]):
-        return Found("a list of phrases", string_rows(document))
+    if document in ([], {}) or _are_phrases(items(document)):
+        return _unnamed("a list of phrases", _phrase_rows(items(document)))
     if not isinstance(document, dict):
         return None
     sections = [isinstance(value, list | dict) or value == "" for value in document.values()]
     if not _mostly(sections) and sections.count(False) > 2:
         return None
     left_out: list[Row] = []
-    bans = list(_under_headings(document, left_out))
+    lists = list(_under_headings(document, left_out))
+    bans = [row for _, section in lists for row in section]
     found = (pairs(bans, None) or records(bans, None) or strings(bans, None)) if bans else None
     if found:
         found.rows += left_out
+        found.says_ngrams |= all("gram" in headings[-1] for headings, _ in lists)
+        if not all(any(map(_BANS.search, headings)) for headings, _ in lists):
+            found.doubt = (
+                "It is no kind of file that I know, and its headings do not say that these are bans."
+            )
     return found
 
 
-def _under_headings(document: dict[str, Any], left_out: list[Row]) -> Iterator[Any]:
+def _under_headings(
+    document: dict[str, Any], left_out: list[Row], above: tuple[str, ...] = ()
+) -> Iterator[tuple[tuple[str, ...], list[Any]]]:
+    """Each list that has rows, with the headings that lead to it."""
     for heading, section in document.items():
-        if section and isinstance(section, list | dict) and (word := _NOT_BANS.search(field_name(heading))):
+        name = field_name(heading)
+        if section and isinstance(section, list | dict) and (word := _NOT_BANS.search(name)):
             left_out.append(
                 Row(f"the `{word[0]}…` section", None, skip="its name says that it holds no bans")
             )
         elif isinstance(section, dict):
-            yield from _under_headings(section, left_out)
-        else:
-            yield from items(section)
+            yield from _under_headings(section, left_out, (*above, name))
+        elif items(section):
+            yield (*above, name), section

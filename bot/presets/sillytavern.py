@@ -3,10 +3,11 @@
 from dataclasses import replace
 from typing import Any
 
+from bot.bias.entries import MAX_FORMS
 from bot.errors import UserError
-from bot.presets import samplers
+from bot.presets import regex_scripts, samplers, stored
 from bot.presets.lines import unquoted
-from bot.presets.rows import Found, Row, at, check_count, items, term_of
+from bot.presets.rows import ZERO_BIAS, Found, Row, at, check_count, items, term_of
 
 _EMPTY_LIST = "Default (none)"
 _TEXT, _NOVELAI = "Text Completion", "NovelAI"
@@ -20,6 +21,14 @@ def bias_list(document: Any, _: str | None) -> Found | None:
 
 
 def settings(document: Any, wanted: str | None) -> Found | None:
+    """With its regex scripts, unless one list is asked for."""
+    found, scripts = _settings_list(document, wanted), at(document, "extension_settings", "regex")
+    if wanted is not None or not items(scripts):
+        return found
+    return regex_scripts.added_to(found or Found("SillyTavern's settings", []), scripts)
+
+
+def _settings_list(document: Any, wanted: str | None) -> Found | None:
     """`settings.json`, or its chat section alone. Only a list that is in effect is read unasked."""
     chat = at(document, "oai_settings") or (document if at(document, "bias_presets") else None)
     text, novel = at(document, "textgenerationwebui_settings"), at(document, "nai_settings")
@@ -67,7 +76,8 @@ def chat_preset(document: Any, _: str | None) -> Found | None:
     has_list = isinstance(name, str) and name != _EMPTY_LIST
     which = f"it refers to {_names([name])}" if has_list else "it has none selected"
     why = f"Such a preset only names its list, and {which}. {_HOW_TO_EXPORT}"
-    return Found("a SillyTavern chat preset", [], if_empty=why, sampling=samplers.read(document))
+    found = Found("a SillyTavern chat preset", [], if_empty=why, sampling=samplers.read(document))
+    return regex_scripts.added_to(found, at(document, "extensions", "regex_scripts"))
 
 
 def text_preset(document: Any, _: str | None) -> Found | None:
@@ -111,12 +121,35 @@ def entry_rows(entries: Any, place: str = "row") -> list[Row]:
 def _chat_list(kind: str, entries: list[Any]) -> Found:
     """Nothing is added to a chat row, so an author who writes a leading space means single tokens."""
     rows = entry_rows(entries)
+    if any(at(entry, stored.KEY) for entry in entries):
+        return _own_list(kind, rows, entries)
     texts = [row for row in rows if isinstance(row.term, str)]
     by_token = any(row.term.startswith(" ") for row in texts)
     for row in texts:
         if row.term.isspace() or (by_token and len(row.term.split()) == 1):
             row.match = "exact"
     return Found(kind, rows, by_token=by_token)
+
+
+def _own_list(kind: str, rows: list[Row], entries: list[Any]) -> Found:
+    """Our export. A row without our key is a whole word, and a form has a row of its own."""
+    by_id: dict[str, Row] = {}
+    for row, entry in zip(rows, entries, strict=True):
+        row.match = "exact" if isinstance(row.term, str) and row.term[:1].isspace() else "word"
+        stored.restore(row, at(entry, "text"), at(entry, stored.KEY))
+        if at(entry, stored.KEY) is None and row.value == 0:
+            row.skip = ZERO_BIAS
+        if at(entry, stored.KEY, "form_of") is None:
+            by_id[str(at(entry, "id"))] = row
+    kept = []
+    for row, entry in zip(rows, entries, strict=True):
+        word_id, text = at(entry, stored.KEY, "form_of"), at(entry, "text")
+        word = by_id.get(word_id) if isinstance(word_id, str) else None
+        if word and word.value == row.value and isinstance(text, str) and len(word.forms) < MAX_FORMS:
+            word.forms += (text,)
+        else:
+            kept.append(row)
+    return Found(kind, kept, keeps_zero=True)
 
 
 def _text_lists(kind: str, preset: Any, *, novelai: bool) -> Found:
@@ -134,9 +167,9 @@ def _text_lists(kind: str, preset: Any, *, novelai: bool) -> Found:
         notes.append("Its bans were switched off in SillyTavern; here they are on.")
     for row in rows:
         if isinstance(row.term, str) and "{{" in row.term:
-            row.skip = "it is a SillyTavern macro"
+            row.skip = "it is a SillyTavern macro; write the name out"
         elif novelai and isinstance(row.term, tuple) and len(row.term) > 1:
-            notes = ["Each id of a NovelAI sequence is biased on its own here."]
+            notes = ["NovelAI treats several token ids as one phrase. Here each of them acts on its own."]
     why = "Its Logit Bias and Banned Tokens boxes are empty. Global bans are only in `settings.json`."
     return Found(kind, rows, notes=notes, if_empty=why, sampling=samplers.read(preset))
 

@@ -1,13 +1,14 @@
 """The files of other chat tools. A reader returns None for a file that is not of its kind."""
 
 import re
-from typing import Any, get_args
+from typing import Any
 
-from bot.bias.entries import Match, Origin
-from bot.presets import syntax
+from bot.bias.entries import Match
+from bot.presets import regex_scripts, syntax
 from bot.presets.rows import FOREIGN_IDS, Found, Row, at, check_count, items
 from bot.presets.shapes import id_map_rows, pair_rows, string_rows
 from bot.presets.sillytavern import entry_rows
+from bot.presets.stored import restore
 
 _BANNED_MACRO = re.compile(r'\{\{banned "([^"]*)"\}\}')
 _NOVELAI_TEXT: dict[Any, Match | None] = {0: "exact", 2: None}  # Every other type is token ids.
@@ -43,23 +44,11 @@ def tomoribot(document: Any, _: str | None) -> Found | None:
 def _stored_rows(entries: Any) -> list[Row]:
     rows = entry_rows(entries)
     for row, entry in zip(rows, items(entries), strict=True):
-        text, kind, match = at(entry, "text"), at(entry, "kind"), at(entry, "match")
-        family, meaning = at(entry, "origin", "tokenizer_key"), at(entry, "origin", "text")
-        replacement = at(entry, "replacement")
-        row.replacement = replacement if isinstance(replacement, str) else None
-        if kind == "text":
-            row.term = text
-        elif kind in (None, "token_id") and re.fullmatch("[0-9]{1,18}", str(text).strip()):
+        text, kind = at(entry, "text"), at(entry, "kind")
+        if kind in (None, "token_id") and re.fullmatch("[0-9]{1,18}", str(text).strip()):
             row.term = (int(text),)
-        if match in get_args(Match):
-            row.match = match
-        if isinstance(family, str) and isinstance(meaning, str):
-            row.origin = Origin(_clean(family), _clean(meaning))
+        restore(row, text, entry)
     return rows
-
-
-def _clean(text: str) -> str:
-    return text[:200].replace("\0", "␀").encode(errors="replace").decode()
 
 
 def character_card(document: Any, _: str | None) -> Found | None:
@@ -69,7 +58,8 @@ def character_card(document: Any, _: str | None) -> Found | None:
     rows = pair_rows(items(at(card, "extensions", "risuai", "bias")))
     macros = [word for text in card.values() if isinstance(text, str) for word in _BANNED_MACRO.findall(text)]
     why = "A card holds no bias list. Export the list from SillyTavern's Logit Bias panel instead."
-    return Found("a character card", rows + string_rows(macros, "banned macro"), if_empty=why)
+    found = Found("a character card", rows + string_rows(macros, "banned macro"), if_empty=why)
+    return regex_scripts.added_to(found, at(card, "extensions", "regex_scripts"))
 
 
 def risu_preset(document: Any, _: str | None) -> Found | None:
@@ -141,4 +131,6 @@ def antislop_config(document: Any, _: str | None) -> Found | None:
     for row in regexes:
         if isinstance(row.term, str) and not row.match:
             row.term, row.match = f"/{row.term}/", "pattern"
+    for row in phrases[1]:
+        row.is_ngram = True
     return Found("an auto-antislop config", [*phrases[0], *phrases[1], *regexes], is_antislop=True)
