@@ -6,11 +6,11 @@ from itertools import islice, product
 import regex
 
 from bot.bias import terms
-from bot.bias.patterns import is_evident
+from bot.bias.patterns import SMALL_WORDS, is_evident
 from bot.bias.text import has_letters
 from bot.presets.rows import Row, term_of
 
-_LONGEST = 1000
+_LONGEST = 400
 _MAX_ALTERNATIVES = 24
 _SIGNS = re.compile(r"[^\w '’,!?-]|_| - |--|\b[XY]\b")
 _SYMBOLS = r"[\p{So}\p{Extended_Pictographic}•‣⁃·・][\p{So}\p{Sk}\u200d\ufe0f]{0,12}"
@@ -21,6 +21,10 @@ _BAD = ("❌", "✗", "✘", "🚫", "⛔", "👎")
 _MARKED = r"""\*\*(.+?)\*\*|__(.+?)__|~~(.+?)~~|`(.+?)`|["“„«](.+?)["”“»]|\[([^\]]+)\]\([^)\s]+\)"""
 _SET_OFF = re.compile(_MARKED)
 _SET_OFF_START = re.compile(rf"(?:{_MARKED}|\*(\w[^*]*)\*)(?=\s+[^\w\s]|:|(?<=:\*\*)\s)")
+_SPACES = re.compile(r"[ \xa0]+")
+_INSTEAD_OF = re.compile(r"(?i)\Ainstead of (.+?),? (?:use|say|try|write) (.+?)\.?\Z")
+_QUOTED_START = re.compile(r'(["“][^"“”]*\w["”]) (?=\w)(?!or )')
+_WORDS_WITH_BARS = re.compile(r"[\w' ]+(?:\|\w[\w' ]*)+")
 _ITALIC = re.compile(r"\*(\w[^*]*)\*")
 _ARROW = re.compile(r"\s*(?:-{1,2}>|={1,2}>|[→⇒➜➔⟶➡]\ufe0f?)\s*|\s=\s")
 _BRACKETED = re.compile(r"(?:\s\(([^()]*)\)|（([^（）]*)）|\s(?:#|//)\s(.*))[.,;]?\Z")
@@ -41,6 +45,10 @@ _DELETION = re.compile(r"(?i)\W*(?:delete|omit|cut|remove|drop|nothing|leave out
 
 _UNCLEAR = "it may be a term with a remark; delete the remark, or put the whole term in double quotes"
 _HAS_GAP = "it has a gap for other words; write `*` for each word, or a regex such as `/not only .+ but/`"
+
+
+def has_advice(line: str) -> bool:
+    return _INSTEAD_OF.match(line) is not None
 
 
 def has_divider(line: str) -> bool:
@@ -70,6 +78,10 @@ def without_symbols(line: str) -> str:
 
 def rows(place: str, line: str, *, has_remarks: bool | None, has_commas: bool = False) -> list[Row]:
     """`has_remarks`: whether a colon or a dash begins a remark. None: there is no telling."""
+    if "\x1b" in line:
+        return [Row(place, line, skip="it holds a terminal's colour codes; save the list as plain text")]
+    if has_letters(line) and len(line) <= _LONGEST:
+        line = _INSTEAD_OF.sub(r"\1 -> \2", _SPACES.sub(" ", line))
     if len(line) > _LONGEST or not _SIGNS.search(line) or not has_letters(line):
         return [row for part in _parts(line, has_commas) for row in _term_rows(place, part)]
     head, *advice = _ARROW.split(line, maxsplit=1)
@@ -81,6 +93,10 @@ def rows(place: str, line: str, *, has_remarks: bool | None, has_commas: bool = 
     if (marked := _SET_OFF_START.match(head)) and not re.match(r"\s*[/,]", head[marked.end() :]):
         head, remark = marked[0].replace(":**", "**"), head[marked.end() :].lstrip(" :–—-")
         head = head[1:-1] if marked.lastindex == _SET_OFF_START.groups else head
+    elif has_remarks is not False and (quoted := _QUOTED_START.match(head)):
+        if not has_remarks:
+            return [Row(place, line, skip=_UNCLEAR)]
+        head, remark = quoted[1], head[quoted.end() :]
     elif has_remarks is not False and not _SET_OFF.fullmatch(head) and (gap := _DIVIDER.search(head)):
         if not (has_remarks or _is_label(head[: gap.start()], head[gap.end() :])):
             return [Row(place, line, skip=_UNCLEAR)]
@@ -136,13 +152,20 @@ def _parts(text: str, has_commas: bool) -> list[str]:
     text = _PRONOUNS.sub(lambda found: found[0].replace(" ", ""), text)
     if (marked := _SET_OFF.match(text)) and marked.end() == len(text):
         return [text]
-    parts = re.split(r"\s/\s", text)
-    if has_commas and terms.id_list(text) is None:
-        listed = [part.strip() for each in parts for part in re.split(r"[,，、;]", each) if part.strip()]
-        # `well, well` and `I'm sorry, but` are phrases.
-        is_phrase = len(set(listed)) < len(listed) or any(map(_GOES_ON.match, listed))
-        parts = parts if is_phrase else listed
+    parts = [text] if _WORDS_WITH_BARS.fullmatch(text) is None else text.split("|")
+    parts = [part for each in parts for part in re.split(r'\s[/•·]\s|(?<=["”]) or (?=["“])', each)]
+    listed = [part.strip() for each in parts for part in re.split(r"[,，、;]", each) if part.strip()]
+    are_words = len(listed) > 2 and not any(" " in part for part in listed)
+    if (has_commas or are_words) and terms.id_list(text) is None and not _is_one_phrase(listed):
+        return listed
     return [part.strip() for part in parts]
+
+
+def _is_one_phrase(parts: list[str]) -> bool:
+    """Such as `well, well`, `I'm sorry, but` and `sure, here is`."""
+    starts = [part.split()[0].lower() for part in parts]
+    goes_on = len(parts) == 2 and starts[1] in SMALL_WORDS and starts[0] not in ("a", "an", "the")
+    return goes_on or len({part.lower() for part in parts}) < len(parts) or any(map(_GOES_ON.match, parts))
 
 
 def _term_rows(place: str, text: str) -> list[Row]:

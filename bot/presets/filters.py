@@ -105,9 +105,9 @@ def match_objects(document: Any, _: str | None) -> Found | None:
     """`{"match": "darn|dang it"}`. Their exceptions are longer words, which a whole word never hits."""
     listed = items(document)
     fitting = sum(isinstance(at(row, "match"), str) and row.keys().isdisjoint(TERM_NAMES) for row in listed)
-    if 2 * fitting <= len(listed):
+    if not fitting or 2 * fitting < len(listed):
         return None
-    rows = []
+    rows: list[Row] = []
     for number, row in enumerate(listed, 1):
         written = at(row, "match")
         check_count(len(rows) + str(written).count("|"))

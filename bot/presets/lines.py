@@ -21,7 +21,9 @@ _BULLET = re.compile(r"^(?:[-*•+]|\(?\d{1,5}[.)])\s+(?=\S)")
 _DASH_BULLET = re.compile(
     r"^(?:[–—>]|[a-z][.)])\s+(?=\S)|^(?:-|\d{1,5}[.)、])(?=[^\W\d])"
 )  # If most lines have one.
-_HEADING = re.compile(r"(#+|//)\s|```\w|[-=*]{2,} .* [-=*]{2,}\Z|[-=]{4,}\Z")
+_HEADING = re.compile(r"(#+|//)\s|```|[-=*]{2,} .* [-=*]{2,}\Z|[-=]{4,}\Z")
+_SET_APART = re.compile(r"\*\*[\w ]{1,40}\*\*|\[[\w ]{1,40}\]")
+_WORD_WITH_VALUE = re.compile(r"([^\W\d]{2,50}):([0-9]{1,3}(?:\.[0-9]+)?)")
 _COUNTED = re.compile(r"(?P<term>\D+) +(?P<count>[0-9.]+)|(?P<count_first>[0-9]+) +(?P<term_last>\D+)")
 _PAIR = re.compile(r"\s*([^:]*[^:\s])\s*:\s*([-−+]?[0-9]{1,3}(?:\.[0-9]+)?)\s*")
 
@@ -129,6 +131,7 @@ def _headings(lines: dict[str, str]) -> dict[str, str]:
     for position, (place, line) in enumerate(lines.items()):
         following = texts[position + 1] if position + 1 < len(texts) else ""
         is_title = line.rstrip("*").endswith(":") and (position == 0 or _is_section_name(line))
+        is_title = is_title or (bool(_SET_APART.fullmatch(line)) and _is_section_name(line))
         is_title = is_title or (position == 0 and field_name(line) in TERM_NAMES)
         if _HEADING.match(line[:200]) or (following and is_title) or following.startswith("===="):
             headings[place] = "it is a heading or a comment; if it is a term, put it in double quotes"
@@ -175,11 +178,14 @@ def _has_value(line: str) -> bool:
 
 def _is_annotated(line: str) -> bool:
     """Whether its commas may be those of a remark."""
-    return len(line) < 400 and bool(re.search(r"^[^,\"“]*(?::\s|\s[-–—]\s|->|=>|→|\s\([^)]*,)", line))
+    return len(line) < 400 and bool(
+        annotations.has_advice(line) or re.search(r"^[^,\"“]*(?::\s|\s[-–—]\s|->|=>|→|\s\([^)]*,)", line)
+    )
 
 
 def _comma_rows(place: str, line: str) -> Iterator[Row]:
     is_literal = '"' in line or "“" in line
+    line = line if is_literal else re.sub(r"(?<=\w) \([^()]{1,200}\)", "", line)
     for term in terms.split(_OTHER_GAP.sub(",", line)):
         if not isinstance(term, str):
             yield Row(place, (term.id,), term.value)
@@ -206,10 +212,17 @@ def _line_rows(place: str, line: str, has_remarks: bool | None, has_commas: bool
         yield Row(place, (token.id,), token.value)
     elif line[-1].isdecimal() and len(line) < 400 and (valued := _SIGNED_VALUE.fullmatch(line)):
         yield Row(place, term_of(unquoted(valued[1])), valued[2])
+    elif valued := _WORD_WITH_VALUE.fullmatch(line):
+        yield Row(place, valued[1], valued[2])
     elif "\t" in line:
         yield Row(place, line, skip="it has several columns; head them `term` and `bias`")
     else:
-        yield from written_rows(place, line.removesuffix(",") or line, has_remarks, has_commas)
+        yield from written_rows(
+            place,
+            line.removesuffix(",").removesuffix(";" * line[-2:-1].isalpha()) or line,
+            has_remarks,
+            has_commas,
+        )
 
 
 def written_rows(place: str, text: str, has_remarks: bool | None, has_commas: bool = False) -> list[Row]:

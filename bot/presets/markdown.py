@@ -14,7 +14,7 @@ _MAX_PARTS = 20_000  # Lines and cells. A longer file is read line by line, in f
 _MAX_LENGTH = 1 << 20
 _HAS_BLOCKS = re.compile(r"(?m)^[ >]{0,8}(?:(?:[-*+]|\d{1,5}[.)])[ \t]|[ :|-]{0,200}(?:-[ :]?\||\|[ :]?-))")
 _NOT_YAML = re.compile(
-    r"""(?m)^ {0,8}(?:\|[ :]?--|- (?:\*\*\w|`|\[[ xX]\] |\[[^\]\n]{1,200}\]\(|"[^"\n\\]{1,200}" [(–—→-]))"""
+    r"""(?m)^ {0,8}(?:\|[ :]?--|- (?:\*\*\w|`|\[[ xX]\] |\[[^\]\n]{1,200}\]\(|"[^"\n\\]{1,200}",? [^\s#:]))"""
 )
 
 
@@ -37,7 +37,7 @@ def read(text: str) -> Found | None:
     # Inline marks are left in: a star may be a wildcard, and emphasis tells a term from its remark.
     parser = MarkdownIt("commonmark", {"html": False}).enable("table").disable("inline")
     page = _Page()
-    _read_blocks(SyntaxTreeNode(parser.parse(text)).children, page, is_allowed=False)
+    _read_blocks(SyntaxTreeNode(parser.parse(text.replace("\xa0", " "))).children, page, is_allowed=False)
     prose = [line for line in page.paragraphs if doubts.is_sentence(line) or len(line.split()) > 8]
     others = [line for line in page.paragraphs if not line.rstrip("*").endswith((":", "."))]
     if not page.has_table and len(page.items) <= len(set(others) - set(prose)):

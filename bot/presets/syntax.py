@@ -30,6 +30,7 @@ _JSON_START = re.compile(
     r"""\s*(?:(?://.*|/\*(?s:.*?)\*/)\s*)*+"""
     r"""(?:\[\s*(?:[\[\]{"'“”/]|\Z)|\{\s*(?:[}"'“”/]|\w+\s*:|\Z))"""
 )
+_JSON_LINES = re.compile(r'\s*\{".*\}[ \t]*\n\s*\{"')  # An object on each line, as in a chat log.
 _JSON_LEAD = re.compile(r"[^\[{]{1,300}[:=\n][ \t]*(?=[\[{])")
 _FENCED = re.compile(r"(?s)\s*```[a-z]*(\n.*)```\s*")
 _AS_TYPED = str.maketrans("“”„−\xa0", '"""- ')
@@ -66,6 +67,8 @@ def embedded_json(text: str) -> str | None:
 def parse_json(text: str) -> Any:
     """JSON as people edit it: with comments, trailing commas, and a word processor's quotes."""
     check_count(sum(map(text.count, ",[{")), _MAX_JSON_VALUES)
+    if _JSON_LINES.match(text):
+        text = "[" + re.sub(r"(?m)\}[ \t]*$", "},", text) + "]"
     furthest = 0
     for attempt in dict.fromkeys((text, text.translate(_AS_TYPED))):
         try:

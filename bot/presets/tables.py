@@ -52,9 +52,7 @@ def _with_header(text: str, delimiter: str) -> Found | None:
     for position, (_, cells) in enumerate(islice(records, _HEADER_WITHIN)):
         names = _names(cells)
         term, ids, value = _term_column(names), _column(names, _ID_NAMES), _column(names, NUMBER_NAMES)
-        if (value >= 0 and max(term, ids) >= 0) or (
-            term >= 0 and _instead_column(names) >= 0 and len(names) < 6
-        ):
+        if value >= 0 and max(term, ids) >= 0:
             break
         # Without a column of numbers it could be a list that bans `word`, so it takes more to be sure.
         is_worded = len(names) > 1 and all(number(cell) is None for cell in cells)
