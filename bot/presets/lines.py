@@ -109,6 +109,9 @@ def _rows(listed: dict[str, str], *, by_commas: bool, is_bulleted: bool) -> list
     has_examples = annotations.marks_bad_examples("".join(listed.values()))
     rows = []
     for place, written in listed.items():
+        if written.isalpha():  # Most lines of a long list.
+            rows.append(Row(place, written))
+            continue
         line = annotations.without_symbols(written)
         if has_examples and annotations.is_good_example(written):
             rows.append(Row(place, line, skip="it is marked as a good example"))
@@ -179,7 +182,7 @@ def _has_value(line: str) -> bool:
 def _is_annotated(line: str) -> bool:
     """Whether its commas may be those of a remark."""
     return len(line) < 400 and bool(
-        annotations.has_advice(line) or re.search(r"^[^,\"“]*(?::\s|\s[-–—]\s|->|=>|→|\s\([^)]*,)", line)
+        annotations.has_advice(line) or re.search(r"^[^,\"“]*(?::\s|\s[-–—]\s|->|=>|→)", line)
     )
 
 
