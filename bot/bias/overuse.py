@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 import regex
 
@@ -15,10 +16,13 @@ _FAR_MORE = 20  # Times what chance would give.
 _PHRASE_WORD_FLOOR = 0.01  # In a phrase a word is likelier than on its own: grammar leads to it.
 _FUNCTION_WORD = 1e-3  # Words commoner than this are not overused by themselves.
 _OVERLAP = 0.7
+_LONGEST_UNSPACED_WORD = 4
 
 _CODE = regex.compile(r"(?s)```.*?```|https?://\S+|<[@#:a][^ >]*>")
 _CLAUSE = regex.compile(r"[\p{L}\p{M}'\- *_]+")
-_WORD = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}]|[\p{L}\p{M}]+(?:['-][\p{L}\p{M}]+)*")
+_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}ー]"
+_LETTERS = rf"[[\p{{L}}\p{{M}}]--{_UNSPACED}]+"
+_WORD = regex.compile(rf"(?V1)({_UNSPACED}+)|({_LETTERS}(?:['-]{_LETTERS})*)")
 
 Phrase = tuple[str, ...]
 
@@ -32,10 +36,10 @@ class Overused:
 def find(replies: Sequence[str], frequency: Callable[[str], float]) -> Iterator[Overused]:
     """The strongest first. A phrase stands for its parts, unless they also come without it."""
     seen_in: dict[Phrase, set[int]] = defaultdict(set)
-    length = 0
+    length, frequency = 0, cache(frequency)
     for number, reply in enumerate(replies):
         for clause in _CLAUSE.findall(_CODE.sub(".", reply).lower().replace("’", "'")):
-            words = _WORD.findall(clause)
+            words = list(_words(clause, frequency))
             length += len(words)
             for start in range(len(words)):
                 for end in range(start + 1, min(start + LONGEST_PHRASE, len(words)) + 1):
@@ -54,6 +58,18 @@ def find(replies: Sequence[str], frequency: Callable[[str], float]) -> Iterator[
         ):
             taken.append(phrase)
             yield Overused(("" if is_unspaced(phrase[0]) else " ").join(phrase), len(numbers))
+
+
+def _words(clause: str, frequency: Callable[[str], float]) -> Iterator[str]:
+    """Text without spaces is cut into the longest words that are commoner than an unknown one."""
+    for run, word in _WORD.findall(clause):
+        if word:
+            yield word
+        while run:
+            starts = (run[:length] for length in range(_LONGEST_UNSPACED_WORD, 1, -1))
+            word = next((start for start in starts if frequency(start) > frequency("")), run[0])
+            yield word
+            run = run[len(word) :]
 
 
 def _score(phrase: Phrase, count: int, length: int, frequency: Callable[[str], float]) -> float:

@@ -1,0 +1,109 @@
+"""Which language a text is in, and what is common there. Languages are wordfreq's codes. All of it blocks."""
+
+import gzip
+import math
+from collections import Counter, defaultdict
+from collections.abc import Callable
+from functools import cache, lru_cache
+from itertools import islice
+
+import msgspec
+import regex
+import wordfreq
+from wordfreq.preprocess import preprocess_text
+
+from bot.vocab import english, word_lists
+
+_LOCALES = {"no": "nb", "hr": "sh", "sr": "sh", "bs": "sh", "tl": "fil"}
+_UNLISTED = 1e-6  # The share of a word that the list lacks.
+_TELLING_WORDS = 400  # The commonest of each language, by which it is told.
+_BACKGROUND = 2e-5  # The share that is assumed for any other word.
+_LEAST_WORDS = 4
+_MOST_CHARACTERS = 20_000
+_NEAR_TIE = 0.9  # The default stays if it scores this much of the best: some languages are much alike.
+_KANA_SHARE = 0.1
+
+_NOT_PROSE = regex.compile(r"(?s)```.*?```|https?://\S+|<[@#:a][^ >]*>")
+_WORD = regex.compile(r"[\p{L}\p{M}]+")
+_HAN, _KANA, _HANGUL = map(regex.compile, (r"\p{Han}", r"[\p{Hiragana}\p{Katakana}]", r"\p{Hangul}"))
+
+
+def from_locale(locale: str) -> str:
+    """The language of a locale such as `pt-BR`, or English if there is no word list for it."""
+    code = locale.partition("-")[0].lower()
+    code = _LOCALES.get(code, code)
+    return code if code in word_lists.codes() else "en"
+
+
+def detect(text: str, default: str = "en") -> str:
+    """`default` if the text is too short to tell. The first call reads every language's list."""
+    text = _NOT_PROSE.sub(" ", text[-_MOST_CHARACTERS:])
+    words = _WORD.findall(text.replace("İ", "i").casefold())
+    han, kana, hangul = (len(script.findall(text)) for script in (_HAN, _KANA, _HANGUL))
+    if han + kana + hangul >= max(len(words), 2 * _LEAST_WORDS):
+        return "ko" if hangul > han + kana else "ja" if kana > _KANA_SHARE * han else "zh"
+    scores: dict[str, float] = defaultdict(float)
+    known: Counter[str] = Counter()
+    for word, count in Counter(words).items():
+        for language, weight in _telling_words().get(word, ()):
+            scores[language] += weight * math.sqrt(count)  # One repeated name must not decide.
+            known[language] += 1
+    best = max(scores, key=scores.__getitem__, default=default)
+    return default if known[best] < _LEAST_WORDS or scores[default] >= _NEAR_TIE * scores[best] else best
+
+
+@cache
+def _telling_words() -> dict[str, list[tuple[str, float]]]:
+    found = defaultdict(list)
+    for language in set(word_lists.codes()) - {"ja", "ko", "zh"}:  # Their scripts tell those.
+        for word, share in _commonest(language, _TELLING_WORDS):
+            found[word].append((language, math.log(share / _BACKGROUND)))
+    return {word: sorted(languages) for word, languages in found.items()}
+
+
+def _commonest(language: str, count: int) -> list[tuple[str, float]]:
+    words = ((word.casefold(), share) for share, band in word_lists.bands(language) for word in band)
+    return list(islice(words, count))
+
+
+def is_very_common(word: str, language: str) -> bool:
+    """Whether it is among the language's 100 commonest words."""
+    if language == "en":
+        return english.is_very_common(word)
+    return _as_listed(word.strip(), language) in _very_common(language)
+
+
+@cache
+def _very_common(language: str) -> frozenset[str]:
+    return frozenset(word for word, _ in _commonest(language, english.VERY_COMMON_WORDS))
+
+
+def _as_listed(word: str, language: str) -> str:
+    listed: str = preprocess_text(word, language)  # type: ignore[arg-type]  # It takes a code too.
+    return listed.translate(_simplified()) if language == "zh" else listed
+
+
+@cache
+def _simplified() -> dict[int, str]:
+    """wordfreq lists Chinese in simplified characters. Its own converter would import jieba."""
+    packed = gzip.decompress((wordfreq.DATA_PATH / "_chinese_mapping.msgpack.gz").read_bytes())
+    return msgspec.msgpack.decode(packed, type=dict[int, str])
+
+
+@lru_cache(maxsize=2)
+def frequency_in(language: str) -> Callable[[str], float]:
+    """Gives a word's share of running text. A word that is not listed counts as one in a million."""
+    if language == "en":
+        return english.frequency
+    shares = {word.casefold(): share for word, share in word_lists.shares(language).items()}
+
+    def listed(word: str) -> float:
+        # Korean is listed without its particles and endings.
+        lengths = range(len(word), 0, -1) if language == "ko" else [len(word)]
+        return next((shares[word[:length]] for length in lengths if word[:length] in shares), _UNLISTED)
+
+    def frequency(word: str) -> float:
+        word = _as_listed(word, language)
+        return shares.get(word) or min(map(listed, regex.split("['-]", word)))  # `l'eau` is listed as two.
+
+    return frequency
