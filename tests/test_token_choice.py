@@ -4,15 +4,23 @@ import pytest
 import wordfreq
 from msgspec.structs import replace
 
+from benchmarks.languages import RunningText, todays_ids
 from bot.bias import bias_map
 from bot.bias.bias_map import Standing
-from bot.bias.entries import id_entry, text_entry
+from bot.bias.entries import id_entry, text_entry, with_case, with_forms, with_replacement
+from bot.bias.lexicon import Lexicon
 from bot.presets import reading
+from bot.vocab import english
 
 
 def pieces(loaded, text, match="word"):
     (entry,) = loaded.lexicon.refresh([text_entry(text, -100, match)])
     return [loaded.lexicon.vocabulary.piece(int(token)) for token in entry.tokenizations[0].token_ids]
+
+
+def sent(loaded, *entries):
+    ids = bias_map.build(loaded.lexicon.refresh(entries), loaded.facts)
+    return [loaded.lexicon.vocabulary.piece(int(token)) for token in ids]
 
 
 def test_the_four_variants_come_first(o200k):
@@ -30,9 +38,87 @@ def test_word_takes_other_cases_and_punctuation_but_no_other_word(o200k):
 
 
 def test_a_first_piece_only_where_no_common_word_uses_it(o200k):
-    assert pieces(o200k, "ministrations") == [" ministr", " Ministr"]
+    assert " mock" not in pieces(o200k, "mockery")
+    assert " parach" in pieces(o200k, "parachute")
     assert " test" not in pieces(o200k, "testily")
     assert pieces(o200k, "took a deep breath") == []
+
+
+@pytest.mark.parametrize(
+    ("word", "piece"),
+    [("entrelazado", " entre"), ("ministrations", " ministr"), ("soldier", " SOLD"), ("SOLDIER", " SOLD")],
+)
+def test_no_first_piece_that_another_language_or_case_needs(o200k, word, piece):
+    assert piece not in pieces(o200k, word)
+
+
+@pytest.mark.parametrize(("word", "piece"), [("mente", "mente"), ("hi", " hi"), ("sold", " SOLD")])
+def test_a_word_that_is_part_of_others_is_left_to_the_output_check(o200k, word, piece):
+    assert piece not in sent(o200k, text_entry(word, -100, "word"))
+    assert piece not in sent(o200k, text_entry(word, -10, "word"))
+
+
+@pytest.mark.parametrize(("value", "match"), [(-5, "word"), (5, "word"), (-100, "exact"), (-100, "tokens")])
+def test_a_shared_token_is_sent_for_an_entry_that_needs_or_asks_for_it(o200k, value, match):
+    assert "mente" in sent(o200k, text_entry("mente", value, match))
+
+
+def test_a_new_value_needs_no_new_cache(o200k):
+    (ban,) = o200k.lexicon.refresh([text_entry("hi", -100, "word")])
+    assert " hi" in sent(o200k, replace(ban, value=-5))
+
+
+@pytest.mark.parametrize("language", ["es", "de", "ru", "fi"])
+def test_500_rare_words_block_next_to_none_of_their_language(o200k, language):
+    text = RunningText(o200k.lexicon.vocabulary, language, most_words=80_000)
+    words = text.rare_words(5000, 25_000, seed=99)
+    ids = [token for each in todays_ids(o200k, words) for token in each]
+    assert ids
+    assert text.blocked(ids, words) <= 0.001
+
+
+def test_plain_english_words_mostly_keep_their_token(o200k):
+    words = [word for word in english.ranks() if word.isalpha()][1000:6000:10]
+    kept = [f" {word}" in sent(o200k, text_entry(word, -100, "word")) for word in words]
+    assert sum(kept) > 0.8 * len(words)
+
+
+def test_without_a_count_the_common_words_are_still_protected(o200k):
+    lexicon = Lexicon("plain", "1", o200k.lexicon.vocabulary, list(english.ranks()))
+    sorry, testily = lexicon.refresh([text_entry(word, -100, "word") for word in ("sorry", "testily")])
+    assert len(sorry.tokenizations[0].token_ids) == 4
+    assert testily.tokenizations[0].token_ids == ()
+
+
+def test_forms_get_tokens_and_each_its_commonest_first(o200k):
+    entry = with_forms(text_entry("smile", -100, "word"), ["smiled", "smiling"])
+    assert sent(o200k, entry)[:3] == [" smile", " smiled", " smiling"]
+
+
+def test_case_takes_only_the_spelling_as_typed(o200k):
+    assert sent(o200k, with_case(text_entry("Hope", -5, "word"))) == [" Hope", "Hope"]
+
+
+def test_an_entrys_tokens_do_not_depend_on_its_value_or_replacement(o200k):
+    ban = text_entry("hi", -100, "word")
+    entries = o200k.lexicon.refresh([ban, replace(ban, value=0), with_replacement(ban, "hey")])
+    (tokens,) = {bias_map.tokens_of(entry, o200k.facts) for entry in entries}
+    assert str(o200k.lexicon.vocabulary.encode(" hi")[0]) in tokens
+
+
+@pytest.mark.parametrize("step", [1, -1])
+def test_an_exception_frees_its_tokens_from_other_text_but_not_from_an_id(o200k, step):
+    entries = [text_entry("so sorry", -100, "tokens"), text_entry("sorry", 0, "word")][::step]
+    assert set(sent(o200k, *entries)) == {" so", "so", " So", "So"}
+    assert " sorry" in sent(o200k, *entries, id_entry(23045, -5))
+
+
+def test_an_entry_that_an_exception_frees_is_outweighed(o200k):
+    ban, exception = o200k.lexicon.refresh(
+        [text_entry("sorry", -100, "tokens"), text_entry("sorry", 0, "word")]
+    )
+    freed = bias_map.tokens_of(exception, o200k.facts)
+    assert bias_map.standing(ban, o200k.facts, {}, freed=freed) is Standing.OUTWEIGHED
 
 
 def test_punctuation_takes_the_tokens_that_contain_it(o200k):
@@ -48,7 +134,7 @@ def test_tokens_is_the_classic_rule(o200k):
 def test_exact_keeps_spaces_and_case(o200k):
     assert pieces(o200k, " And", "exact") == [" And"]
     assert pieces(o200k, "and", "exact") == ["and"]
-    assert pieces(o200k, " ministrations", "exact") == [" ministr"]
+    assert pieces(o200k, " parachute", "exact") == [" parach"]
 
 
 @pytest.mark.parametrize(

@@ -10,9 +10,11 @@ from msgspec.structs import replace
 from tokenizers import Tokenizer
 
 from bot.bias.entries import text_entry
+from bot.bias.lexicon import RULE_VERSION
 from bot.errors import UserError
 from bot.model_card import ModelCard
 from bot.providers import catalogue
+from bot.vocab import use_tables
 from bot.vocab.cache import VocabularyCache
 from bot.vocab.families import Families
 from bot.vocab.loaders import LOADERS
@@ -171,6 +173,29 @@ def test_only_a_few_stay_loaded(vocabulary_cache):
     for family in families:
         small.load(family)
     assert [small.loaded(family) is not None for family in families] == [False, True]
+
+
+def test_the_count_of_tokens_is_kept_on_disk_and_a_damaged_one_is_made_anew(vocabulary_cache, tmp_path):
+    family = FAMILIES.all["r50k_base"]
+    source = vocabulary_cache.path(family)
+    kept = tmp_path / f"r50k_base-digest-{RULE_VERSION}.use"
+    kept.write_bytes(b"x\x9c half")
+    counted = use_tables.load(family, source, "digest", tmp_path)
+    assert counted.by_others(262, []) > 0.04  # ` the`
+    assert use_tables.load(family, tmp_path / "gone", "digest", tmp_path).to_bytes() == counted.to_bytes()
+
+
+def test_the_count_of_tokens_works_without_a_folder_to_write_in(vocabulary_cache, tmp_path):
+    family = FAMILIES.all["r50k_base"]
+    (tmp_path / "file").touch()
+    counted = use_tables.load(family, vocabulary_cache.path(family), "digest", tmp_path / "file" / "folder")
+    assert counted.by_others(262, []) > 0.04
+
+
+def test_a_failed_count_is_logged_and_not_kept(tmp_path, caplog):
+    assert use_tables.load(FAMILIES.all["gemma3"], tmp_path / "gone", "digest", tmp_path) is None
+    assert "only English words are protected" in caplog.text
+    assert not list(tmp_path.iterdir())
 
 
 @pytest.fixture

@@ -1,6 +1,6 @@
 """The `logit_bias` of a request, from cached ids alone, and where each entry stands in it."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from enum import Enum, auto
 
 from msgspec import Struct
@@ -37,7 +37,21 @@ def ids_of(entry: Entry, facts: VocabularyFacts | None) -> tuple[tuple[str, ...]
     if entry.kind == "token_id":
         return ((), 0) if facts and int(entry.text) >= facts.size else ((entry.text,), 1)
     cached = _fresh(entry, facts)
-    return (cached.token_ids, cached.main) if cached else ((), 0)
+    if cached is None:
+        return (), 0
+    if not (cached.shared and entry.is_checked):
+        return cached.token_ids, cached.main
+    # The output check keeps this entry out, so other words may keep the tokens that they need.
+    ids = tuple(token for token in cached.token_ids if token not in cached.shared)
+    return ids, sum(token not in cached.shared for token in cached.token_ids[: cached.main])
+
+
+def tokens_of(entry: Entry, facts: VocabularyFacts | None) -> tuple[str, ...]:
+    """All of the entry's ids in this vocabulary, whatever its value or replacement."""
+    if entry.kind == "token_id":
+        return ids_of(entry, facts)[0]
+    cached = _fresh(entry, facts)
+    return cached.token_ids if cached else ()
 
 
 def _fresh(entry: Entry, facts: VocabularyFacts | None) -> Tokenization | None:
@@ -54,14 +68,14 @@ def build(
     entries: Iterable[Entry], facts: VocabularyFacts | None, cap: int | None = None, *, whole: bool = False
 ) -> dict[str, float]:
     """Token id to value, the most important first. `whole` rounds, for providers that take integers."""
-    claims: dict[str, tuple[bool, bool, float]] = {}
+    claims: dict[str, tuple[bool, bool, bool, float]] = {}
     values: dict[str, float] = {}
     places: dict[str, tuple[bool, float, bool, int]] = {}
     for entry in entries:
         ids, main = ids_of(entry, facts)
         value = round(entry.value) if whole else entry.value
         by_id = entry.kind == "token_id"
-        claim = (by_id, entry.value <= BAN, abs(entry.value))
+        claim = (by_id, entry.is_exception, entry.value <= BAN, abs(entry.value))
         for position, token in enumerate(ids):
             # Among equals, every entry gets its first id in before any gets its second.
             place = (position >= main, -abs(value), not by_id, position)
@@ -76,9 +90,14 @@ def build(
 
 
 def standing(
-    entry: Entry, facts: VocabularyFacts | None, sent: Mapping[str, float] | None, *, whole: bool = False
+    entry: Entry,
+    facts: VocabularyFacts | None,
+    sent: Mapping[str, float] | None,
+    *,
+    whole: bool = False,
+    freed: Container[str] = (),
 ) -> Standing:
-    """`sent` is the map that goes out, or None where the provider gets none."""
+    """`sent` is the map that goes out, or None where the provider gets none. `freed`: exceptions' ids."""
     if entry.replacement is not None:
         return Standing.REPLACED
     if entry.match == "pattern":
@@ -95,4 +114,5 @@ def standing(
         return Standing.ZERO
     if any(sent.get(token) == value for token in ids):
         return Standing.SENT
-    return Standing.OUTWEIGHED if all(token in sent for token in ids) else Standing.OVER_CAP
+    is_decided = all(token in sent or token in freed for token in ids)
+    return Standing.OUTWEIGHED if is_decided else Standing.OVER_CAP

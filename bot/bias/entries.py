@@ -33,6 +33,7 @@ class Tokenization(Struct, frozen=True, gc=False):
     token_ids: tuple[str, ...]
     main: int = 0  # This many of the first ids spell the term itself; the others are extras.
     version: str = ""  # Of the token rule and the vocabulary file. Any other is stale.
+    shared: tuple[str, ...] = ()  # Those of `token_ids` that other words need too.
 
 
 class Origin(Struct, frozen=True, gc=False):

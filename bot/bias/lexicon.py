@@ -2,16 +2,22 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from itertools import zip_longest
 from typing import Protocol
 
 import regex
 from msgspec.structs import replace
 
 from bot.bias.entries import Entry, Origin, Tokenization
-from bot.bias.text import has_letters, normalise
+from bot.bias.text import has_letters, is_unspaced, normalise
+from bot.bias.token_use import Band, TokenUse
 
-RULE_VERSION = "1"  # Raise it when a rule below gives other ids: every cache is then made anew.
+RULE_VERSION = "2"  # Raise it when a rule below gives other ids: every cache is then made anew.
 MIN_PIECE_LETTERS = 4
+# The share of any language's running text that other words may lose with one token.
+_FIRST_PIECE_HARM = 6e-6
+_WHOLE_WORD_HARM = 4e-5
+_BAND_WORDS = 20
 _EVERYDAY_WORDS = 300  # A repair never bans one of these merely because a word begins with it.
 _RAREST_WORDS = 250  # Half of the smallest cap, so that the list's own ids keep their place.
 
@@ -44,14 +50,31 @@ def _is_everyday(word: str, ranks: Mapping[str, int]) -> bool:
     return ranks.get(word, len(ranks)) < _EVERYDAY_WORDS
 
 
-class Lexicon:
-    """A vocabulary, indexed for the rules. `common` holds the common words, commonest first."""
+def _bands(common: Sequence[str]) -> Iterator[Band]:
+    """By Zipf's law, a word's share of text is about a tenth divided by its rank."""
+    for start in range(0, len(common), _BAND_WORDS):
+        yield 0.1 / (start + _BAND_WORDS / 2), common[start : start + _BAND_WORDS]
 
-    def __init__(self, key: str, file_version: str, vocabulary: Vocabulary, common: Sequence[str]) -> None:
+
+class Lexicon:
+    """A vocabulary, indexed for the rules. `common` holds the common words, commonest first.
+
+    `use` tells which tokens other words need. Without it, only the words of `common` are protected.
+    """
+
+    def __init__(
+        self,
+        key: str,
+        file_version: str,
+        vocabulary: Vocabulary,
+        common: Sequence[str],
+        use: TokenUse | None = None,
+    ) -> None:
         self.key = key
         self.version = f"{RULE_VERSION}:{file_version}"
         self.vocabulary = vocabulary
         self._running = {word: vocabulary.encode(" " + word) for word in common}
+        self._use = use or TokenUse.count(vocabulary, [_bands(common)])
         self._user: dict[int, str | None] = {}  # The one common word that uses a token; None if several.
         for word in common:
             for variant in variants(word):
@@ -92,30 +115,43 @@ class Lexicon:
         cached = entry.cached(self.key)
         if not entry.is_tokenized or (cached and cached.version == self.version):
             return entry
-        main, extras = self._choose(entry)
+        chosen = [self._choose(text, entry) for text in entry.spellings]
+        # The spellings take turns, so that over a cap each keeps its commonest id.
+        main = [t for row in zip_longest(*(ids for ids, _ in chosen)) for t in row if t is not None]
+        extras = [token for _, ids in chosen for token in ids]
         special = self.vocabulary.special
         ids = [token for token in dict.fromkeys(main + extras) if token not in special]
-        fresh = Tokenization(self.key, tuple(map(str, ids)), len(set(main) - special), self.version)
+        shared = tuple(map(str, self._shared(ids, entry)))
+        fresh = Tokenization(self.key, tuple(map(str, ids)), len(set(main) - special), self.version, shared)
         others = (item for item in entry.tokenizations if item is not cached)
         return replace(entry, tokenizations=(*others, fresh))
 
-    def _choose(self, entry: Entry) -> tuple[list[int], list[int]]:
-        """The main ids and the extras."""
-        text = entry.text
+    def _shared(self, ids: Sequence[int], entry: Entry) -> list[int]:
+        """Those that other words need. Punctuation and unspaced scripts are meant inside words too."""
+        if not ids or entry.match != "word" or not has_letters(entry.text) or is_unspaced(entry.text):
+            return []
+        needed = {token for token in ids if self._use.by_others(token, entry.spellings) > _WHOLE_WORD_HARM}
+        # There are fewer tokens in capitals, so more words share each: ` SOLD` also begins ` SOLDIER`.
+        return [t for t in ids if t in needed or (needed and self.vocabulary.piece(t).isupper())]
+
+    def _choose(self, text: str, entry: Entry) -> tuple[list[int], list[int]]:
+        """The main ids and the extras of one of the entry's spellings."""
         if entry.match == "exact":
-            return self._safe_tokens([text], text), []
-        usual = variants(text)
+            return self._safe_tokens([text], text, [text.strip()]), []
+        usual, own = [" " + text, text] if entry.case else variants(text), entry.spellings
         if entry.match == "tokens":
             return [token for variant in usual for token in self.vocabulary.encode(variant)], []
         if not has_letters(text):
-            return self._safe_tokens(usual, text), self._containing(text)
+            return self._safe_tokens(usual, text, own), self._containing(text)
+        if entry.case:
+            return self._safe_tokens(usual, text, own), []
         lower, upper = text.lower(), text.upper()
         cases = [" " + upper, upper] if text == lower else [*variants(lower), " " + upper, upper]
-        extras = self._safe_tokens([form for form in cases if form not in usual], text)
-        return self._safe_tokens(usual, text), extras + self._wrapped.get(lower, [])
+        extras = self._safe_tokens([form for form in cases if form not in usual], text, own)
+        return self._safe_tokens(usual, text, own), extras + self._wrapped.get(lower, [])
 
-    def _safe_tokens(self, forms: Iterable[str], text: str) -> list[int]:
-        """Of each form its one token, or else a first piece that harms no other common word."""
+    def _safe_tokens(self, forms: Iterable[str], text: str, own: Sequence[str]) -> list[int]:
+        """Of each form its one token, or else a first piece that next to no word but `own` needs."""
         word = text.strip().lower()
         is_one_word = word.replace("-", "").replace("'", "").isalpha()
         is_plain = text.isascii() and text.isalpha()
@@ -125,10 +161,21 @@ class Lexicon:
                 continue  # No token begins so. This spares a long list much of its encoding.
             ids = self.vocabulary.encode(form)
             if len(ids) == 1 or (
-                ids and is_one_word and self._user.get(ids[0], word) == word and self._is_long[ids[0]]
+                ids
+                and is_one_word
+                and self._is_long[ids[0]]
+                and not form.isupper()
+                and self._is_harmless(ids[0], word, own)
             ):
                 safe.append(ids[0])
         return safe
+
+    def _is_harmless(self, token: int, word: str, own: Sequence[str]) -> bool:
+        """Whether a first piece is safe, both as it is and as it stands in the middle of a sentence."""
+        if self._user.get(token, word) != word or self._use.by_others(token, own) > _FIRST_PIECE_HARM:
+            return False
+        running = self.vocabulary.encode(" " + self.vocabulary.piece(token).strip().lower())
+        return len(running) != 1 or self._use.by_others(running[0], own) <= _FIRST_PIECE_HARM
 
     def _containing(self, symbols: str) -> list[int]:
         candidates = min((self._with_symbol.get(c, []) for c in symbols if not c.isspace()), key=len)
@@ -136,7 +183,7 @@ class Lexicon:
 
     def bystanders(self, ids: Container[int], entries: Iterable[Entry]) -> list[str]:
         """Common words, commonest first, that need one of `ids` and are not among `entries`."""
-        meant = {normalise(entry.text) for entry in entries}
+        meant = {normalise(text) for entry in entries for text in entry.spellings}
         return [
             word
             for word, tokens in self._running.items()

@@ -9,7 +9,7 @@ from cachetools import LRUCache
 
 from bot.bias.bias_map import VocabularyFacts
 from bot.bias.lexicon import Lexicon
-from bot.vocab import english
+from bot.vocab import english, use_tables
 from bot.vocab.families import Family
 from bot.vocab.loaders import LOADERS
 
@@ -61,7 +61,7 @@ class VocabularyCache:
         return stat.st_mtime_ns, stat.st_size
 
     def load(self, family: Family) -> LoadedVocabulary:
-        """Blocks for a second or two. One at a time, which bounds the memory that loading takes."""
+        """Blocks for a second or two, and longer the first time. One at a time, which bounds the memory."""
         with self._load_lock:
             loaded = self.loaded(family) or self._read(family)
             with self._cache_lock:
@@ -80,7 +80,9 @@ class VocabularyCache:
             vocabulary = LOADERS[family.format](family, path)
         except Exception as error:  # Each library has errors of its own, some of them bare.
             raise DamagedFileError from error
-        lexicon = Lexicon(family.key, digest[:8], vocabulary, list(english.ranks()))
+        use = use_tables.load(family, path, digest, self.folder)
+        version = digest[:8] if use else f"{digest[:8]}-english"
+        lexicon = Lexicon(family.key, version, vocabulary, list(english.ranks()), use)
         end_ids = tuple(vocabulary.named[name] for name in family.end_tokens if name in vocabulary.named)
         return LoadedVocabulary(
             lexicon, VocabularyFacts(family.key, lexicon.version, vocabulary.size, end_ids)
