@@ -63,13 +63,14 @@ def result(
     if is_regex and _GROUP.search(text):
         compiled = patterns.capturing_regex(term)
         forms = (hit, re.sub(r"[*~|`]", "", hit), normalise(hit))
-        found = next(filter(None, map(compiled.first_groups, forms)), None)
+        form, found = next(((f, groups) for f in forms if (groups := compiled.first_groups(f))), ("", None))
         if found is None:
             return None
+        head, _, tail = form.partition(found[0] or form)  # A hit in folded text is widened to whole words.
         values = {"$": "$", "&": found[0]} | {str(number): group for number, group in enumerate(found)}
         if not _GROUP.match(text):
             text = in_case_of(hit, text, begins_sentence=begins_sentence)
-        text = _GROUP.sub(lambda group: values[group[1]], text)
+        text = head + _GROUP.sub(lambda group: values[group[1]], text) + tail
         return capitalised(text) if begins_sentence and hit[0].isupper() else text
     return in_case_of(hit, text, "" if is_regex else term, begins_sentence=begins_sentence)
 

@@ -173,7 +173,7 @@ class Scanner:
                     view.place(first, last)
                     for view in views[pattern.ignores_case]
                     for first, last in pattern.spans(view.text)
-                    if first < last
+                    if first < last and not _joins_cells(written, *view.place(first, last))
                 ]
                 for first, last in places:
                     yield replace(rule, layer=layer), start + first, start + last
@@ -195,6 +195,11 @@ class _Folded(NamedTuple):
         return self.units[bisect_right(self.ends, start)].start(), self.units[
             bisect_left(self.ends, end)
         ].end()
+
+
+def _joins_cells(line: str, start: int, end: int) -> bool:
+    """Folding skips bars, but what stands in two cells of a table's row does not belong together."""
+    return line[0] == line[-1] == "|" and "|" in line[start:end].replace("||", "")
 
 
 def _without_case(unit: str) -> str:

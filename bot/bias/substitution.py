@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from bot.bias import korean, replacements
+from bot.bias import dashes, korean, replacements
 from bot.bias.draft import Edit
 from bot.bias.entries import Entry
 from bot.bias.markdown import View
@@ -46,6 +46,9 @@ def replacement_for(entry: Entry, view: View, hit: Hit, seed: int) -> Edit | Non
     )
     if text is not None and entry.match != "pattern" and korean.ends_in_hangul(key(entry.text)[:-1]):
         text = korean.attached(text, normalise(said).removeprefix(normalise(entry.text)))
+    if text is not None and (dash := dashes.turned_into_comma(said, text)):
+        start, end = hit.start + dash[0], hit.start + dash[1]
+        return Edit(start, end, dashes.mark_for(view, start, end, is_first=begins_sentence(view, start)))
     return None if text is None else Edit(hit.start, hit.end, text)
 
 
@@ -118,6 +121,11 @@ def _with_emptied_spans(view: View, edit: Edit, least: int, most: int) -> Edit:
 
 def _fitted(before: str, new: str, after: str, is_first: bool, *, is_last: bool) -> tuple[str, str, str]:
     """`a — b` with a comma for the dash is `a, b`."""
+    if new in (dashes.OPENING, dashes.CLOSING):
+        return before.rstrip(" "), new, after.lstrip(" ")
+    if new.strip() == dashes.ELLIPSIS:  # It ends no sentence, and may begin one.
+        after = after.lstrip(" ") if is_first or new[-1] == " " else after
+        return before if is_first else before.rstrip(" ,"), new, after
     if new[0] in ",.;:!?" and not has_letters(new):
         if is_first:
             return before, "", after.lstrip(" ")

@@ -32,7 +32,7 @@ class Substitute(Step):
                 and self.may_apply(problem, hit)
                 and (edit := await self.edit_for(problem, sentence, hit))
             ):
-                edits[hit], position = edit, hit.end
+                edits[hit], position = edit, edit.end
         if not edits:
             return None
         new = substituted(draft.view, sentence.start, sentence.end, list(edits.values()))
