@@ -17,6 +17,7 @@ from bot.admin.files import Files
 from bot.admin.lists import Lists
 from bot.admin.models import Models
 from bot.admin.overview import Overviews
+from bot.admin.packs import PackChoices
 from bot.admin.preferences import Preferences
 from bot.admin.preview import Previews
 from bot.admin.probing import Probing
@@ -131,7 +132,7 @@ def _wire(
     client = Client(http, settings.provider_timeout, settings.reply_timeout)
     catalogue = Catalogue(client, settings.data_dir)
     planner, router, endpoints = Planner(store, vocabularies), Router(catalogue), Endpoints(settings, vault)
-    editor = Editor(store, planner, Overviews(planner, router, vocabularies))
+    editor = Editor(store, planner, Overviews(planner, router, vocabularies), tallies)
     lists = Lists(editor, tallies, settings.default_match)
     models = Models(planner, endpoints, catalogue, client, vocabularies.families)
     probing = Probing(editor, router, endpoints, client, meter)
@@ -149,6 +150,7 @@ def _wire(
         previews=Previews(editor, router, endpoints, client, meter),
         retention=Retention(database, settings.shard_count, settings.shard_ids),
         usage=UsageReports(store, meter),
+        packs=PackChoices(editor),
     )
     return App(
         settings, services, database, store, planner, vocabularies, catalogue, client, tallies, vault, meter

@@ -30,6 +30,8 @@ def _slash_rows():
         if isinstance(top, app_commands.ContextMenu):
             yield f"Apps → {top.name}", top.callback.__doc__, ""
             continue
+        if top.name in tree.FOR_EDITORS:
+            continue
         for command in top.walk_commands() if isinstance(top, app_commands.Group) else [top]:
             if isinstance(command, app_commands.Command):
                 options = "<br>".join(map(_option, command.parameters))
@@ -54,7 +56,7 @@ def commands_page():
 ## In Discord
 
 `/chat`, `/usage` and `/help` are for everyone. All others need Manage Server, and only the admin sees their
-answers. Required options are in bold. [Lists](lists.md) explains terms and `match`.
+answers. The [editor role](lists.md#editors) has those of `/config logit-bias` and `/config pack` under `/words`. Required options are in bold. [Lists](lists.md) explains terms and `match`.
 
 {_table(["Command", "What it does", "Options"], _slash_rows())}
 

@@ -65,9 +65,9 @@ class World:
         self.channel = self.guild.create_text_channel("general")
         self.mention = f"<@{self.bot.user.id}>"
 
-    async def run(self, command, by=None, **options):
+    async def run(self, command, by=None, at=None, **options):
         named = {name.replace("_", "-"): value for name, value in options.items()}
-        return Shown(await (by or self.admin).slash(self.channel, command, **named))
+        return Shown(await (by or self.admin).slash(at or self.channel, command, **named))
 
     async def bias(self, command, **options):
         return await self.run(f"config logit-bias {command}", **options)
@@ -89,6 +89,9 @@ class World:
 
     async def click(self, shown, label, by=None):
         return Shown(await (by or self.admin).click(getattr(shown, "message", shown), label=label))
+
+    async def details(self, shown):
+        return (await self.click(shown, "Details")).text
 
     async def pick(self, shown, *values):
         return Shown(await self.admin.select(shown.message, list(values)))

@@ -1,15 +1,15 @@
 """The account of a change to the list."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 from bot.admin.overview import Counts, EntryView, Overview
 from bot.admin.replacing import spoiled
-from bot.bias import bias_map
+from bot.bias import bias_map, doubts
 from bot.bias.bias_map import Standing
-from bot.bias.entries import Entry, Merge
+from bot.bias.entries import BAN, Entry, Merge
 from bot.bias.text import normalise
-from bot.vocab import english
+from bot.vocab import english, languages
 
 SHOWN_ENTRIES = 8
 
@@ -27,10 +27,20 @@ class Change:
     bystanders: Sequence[str]  # Other common words that the `tokens` entries hit.
     tokenless_ids: Sequence[str]  # `word` entries that `tokens` would give a bias.
     spoiled: Sequence[tuple[Entry, str]] = ()  # Entries whose replacement holds these banned words.
+    mild_ids: Sequence[str] = ()  # Entries that only discourage, and that could be bans.
+    doubtful: Sequence[tuple[Entry, doubts.Doubt]] = ()
+    other_forms: Mapping[str, Sequence[str]] = field(
+        default_factory=dict
+    )  # That could be added, by entry id.
 
 
-def bans_common_word(entry: Entry) -> bool:
-    return entry.is_checked and entry.is_tokenized and english.is_very_common(normalise(entry.text))
+def is_common_word(entry: Entry, language: str) -> bool:
+    word = normalise(entry.text)
+    return english.is_very_common(word) or (language != "en" and languages.is_very_common(word, language))
+
+
+def bans_common_word(entry: Entry, language: str = "en") -> bool:
+    return entry.is_checked and entry.is_tokenized and is_common_word(entry, language)
 
 
 def bystanders(overview: Overview, entries: Sequence[Entry]) -> list[str]:
@@ -41,17 +51,21 @@ def bystanders(overview: Overview, entries: Sequence[Entry]) -> list[str]:
 def account(overview: Overview, merged: Merge) -> Change:
     """Blocks on a long list."""
     named = {entry.id for entry in (*merged.added, *merged.updated, *merged.unchanged)}
-    touched = [entry for entry in overview.server.entries if entry.id in named]
+    scope, language = overview.where.scope, overview.where.language
+    touched = [entry for entry in overview.server.list_of(scope) if entry.id in named]
+    mild = (entry for entry in touched if BAN < entry.value < 0 and entry.match != "exact")
     return Change(
         overview,
         len(merged.added),
         len(merged.updated),
         len(merged.unchanged),
         merged.removed,
-        [overview.view(entry) for entry in touched[:SHOWN_ENTRIES]],
+        [overview.view(entry, scope) for entry in touched[:SHOWN_ENTRIES]],
         overview.count(touched),
-        [entry.text for entry in touched if bans_common_word(entry)],
+        [entry.text for entry in touched if bans_common_word(entry, language)],
         bystanders(overview, [entry for entry in touched if entry.match == "tokens"]),
         [e.id for e in touched if e.match == "word" and overview.standing(e) is Standing.NO_SAFE_TOKEN],
-        list(spoiled(overview.server.entries, overview.plan.matcher)),
+        list(spoiled(overview.server.list_of(scope), overview.plan.matcher)),
+        [entry.id for entry in mild if not is_common_word(entry, language)],
+        [(entry, doubt) for entry in touched if (doubt := doubts.about(entry))],
     )

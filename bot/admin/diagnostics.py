@@ -3,29 +3,32 @@
 import asyncio
 import heapq
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import islice
 
 import msgspec
 
 from bot.admin.editor import Editor
 from bot.admin.overview import Counts, Overview
+from bot.admin.where import EVERYWHERE, Where
 from bot.bias import bias_map, overuse
 from bot.bias.entries import Entry
-from bot.bias.matcher import Matcher
 from bot.bias.scanner import all_hits
 from bot.bias.substitution import replace_all
+from bot.engine.constraints import Choice
 from bot.engine.request import Attempt
 from bot.errors import UserError
 from bot.generation.constraints import compile_output
 from bot.generation.conversation import Turn
 from bot.generation.counts import cost_name
+from bot.generation.plans import compile_plan
 from bot.generation.requests import request_for
 from bot.generation.route import LastReply, Router
 from bot.providers.profiles import Form
+from bot.storage.log import Logged
 from bot.storage.tallies import Tallies
-from bot.vocab import english
+from bot.vocab import languages
 
 SUGGESTIONS = 25
 COSTLIEST = 3
@@ -36,6 +39,7 @@ _SAMPLE_TURN = Turn("you", "(your message)")
 class Enforcement:
     form: Form | None = None  # What the provider is sent; None if the model is only instructed.
     problem: str | None = None
+    banned_choices: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -63,6 +67,7 @@ class Trial:
     biased: Sequence[Entry]  # Entries with a token in the text.
     tokens: Sequence[tuple[int, str, float | None]]  # With the bias that each is sent with.
     replaced: str | None = None  # The text after its replacements, if it has any.
+    scopes: Mapping[str, str] = field(default_factory=dict)  # Where each caught entry comes from, by id.
 
 
 class Diagnostics:
@@ -74,9 +79,12 @@ class Diagnostics:
     async def overview(self, guild_id: int) -> Overview:
         return await self._editor.look(guild_id)
 
-    async def status(self, guild_id: int) -> Status:
-        overview = await self._editor.look(guild_id)
-        entries, tallies = overview.server.entries, await self._tallies.read(guild_id)
+    async def history(self, guild_id: int) -> list[Logged]:
+        return await self._editor.store.changes(guild_id)
+
+    async def status(self, guild_id: int, where: Where = EVERYWHERE) -> Status:
+        overview = await self._editor.look(guild_id, where)
+        entries, tallies = overview.entries, await self._tallies.read(guild_id)
         return Status(
             overview,
             await asyncio.to_thread(overview.count, entries),
@@ -89,16 +97,18 @@ class Diagnostics:
 
     async def enforcement(self, overview: Overview) -> Enforcement:
         output = overview.server.config.output
-        if output is None or overview.route is None:
+        if output is None:
             return Enforcement()
         try:
             constraint = await asyncio.to_thread(compile_output, output, overview.plan.matcher)
-            return Enforcement(constraint.form_on(overview.route.target))
+            banned = constraint.banned if isinstance(constraint, Choice) else ()
+            form = constraint.form_on(overview.route.target) if overview.route else None
+            return Enforcement(form, banned_choices=banned)
         except UserError as error:
             return Enforcement(problem=str(error))
 
-    async def request(self, guild_id: int, channel_id: int = 0) -> RequestBody:
-        overview = await self._editor.look(guild_id)
+    async def request(self, guild_id: int, channel_id: int = 0, where: Where = EVERYWHERE) -> RequestBody:
+        overview = await self._editor.look(guild_id, where)
         route = replace(self._router.require(overview.plan), channel_id=channel_id)
         body = Attempt(await request_for(route, [_SAMPLE_TURN])).body(route.plan.rules, route.target)
         ids = self._router.last_replies.get(guild_id, LastReply()).temporary_ids
@@ -106,14 +116,21 @@ class Diagnostics:
         temporary = [(token, vocabulary.piece(token) if vocabulary else "") for token in ids]
         return RequestBody(overview, msgspec.json.format(msgspec.json.encode(body)), temporary)
 
-    async def test(self, guild_id: int, text: str, channel_id: int = 0) -> Trial:
-        return await asyncio.to_thread(_trial, await self._editor.look(guild_id), text, channel_id)
+    async def test(self, guild_id: int, text: str, channel_id: int = 0, where: Where = EVERYWHERE) -> Trial:
+        return await asyncio.to_thread(_trial, await self._editor.look(guild_id, where), text, channel_id)
 
-    async def overused(self, guild_id: int, replies: Sequence[str]) -> list[overuse.Overused]:
-        """What the list catches already is left out."""
-        matcher = (await self._editor.look(guild_id)).plan.matcher
-        found = (h for h in overuse.find(replies, english.frequency) if not all_hits(matcher, h.text))
-        return await asyncio.to_thread(lambda: list(islice(found, SUGGESTIONS)))
+    async def overused(
+        self, guild_id: int, replies: Sequence[str], where: Where = EVERYWHERE
+    ) -> list[overuse.Overused]:
+        """Against the replies' own language. What the lists catch already is left out."""
+        matcher = (await self._editor.look(guild_id, where)).plan.matcher
+
+        def find() -> list[overuse.Overused]:
+            frequency = languages.frequency_in(languages.detect("\n".join(replies), where.language))
+            found = (each for each in overuse.find(replies, frequency) if not all_hits(matcher, each.text))
+            return list(islice(found, SUGGESTIONS))
+
+        return await asyncio.to_thread(find)
 
     habits = overused  # The first release's name.
 
@@ -125,9 +142,14 @@ def _costliest(entries: Sequence[Entry], tallies: Counter[str]) -> list[tuple[En
 
 
 def _trial(overview: Overview, text: str, channel_id: int) -> Trial:
-    entries, facts = overview.server.entries, overview.plan.facts
+    shown = overview
+    if (server := overview.server).config.paused:  # Tried as if it were on.
+        server = msgspec.structs.replace(server, config=msgspec.structs.replace(server.config, paused=False))
+        overview = replace(
+            overview, plan=compile_plan(server, overview.plan.family).within(overview.where.scopes)
+        )
+    entries, facts, matcher = overview.entries, overview.plan.facts, overview.plan.matcher
     by_id = {entry.id: entry for entry in entries}
-    matcher = Matcher(entries, english.ranks()) if overview.server.config.paused else overview.plan.matcher
     caught = {hit.entry_id: text[hit.start : hit.end] for hit in all_hits(matcher, text)}
     tokens = []
     if overview.vocabulary:
@@ -137,4 +159,5 @@ def _trial(overview: Overview, text: str, channel_id: int) -> Trial:
     biased = [entry for entry in entries if not moved.isdisjoint(bias_map.ids_of(entry, facts)[0])]
     replaced = replace_all(matcher, text, channel_id)
     hits = [(by_id[entry_id], words) for entry_id, words in caught.items()]
-    return Trial(overview, hits, biased, tokens, None if replaced == text else replaced)
+    scopes = {e.id: scope for scope, each in overview.lists.items() for e in each if e.id in caught}
+    return Trial(shown, hits, biased, tokens, None if replaced == text else replaced, scopes)

@@ -1,29 +1,41 @@
 """The steps that every admin command shares: load, change, refresh, save."""
 
-from collections.abc import Sequence
-from contextlib import AbstractAsyncContextManager
+import asyncio
+from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import asynccontextmanager
 
 from msgspec.structs import replace
 
+from bot.admin import differences
 from bot.admin.overview import Overview, Overviews
-from bot.bias.entries import Entry
+from bot.admin.where import EVERYWHERE, Where, acting_user
+from bot.bias.entries import MAX_PATTERNS, Entry
+from bot.bias.matcher import Matcher
+from bot.bias.scopes import SERVER
+from bot.errors import UserError
+from bot.generation.counts import cost_name
 from bot.generation.plans import Planner
 from bot.storage.edit import Edit
 from bot.storage.records import Config, Server, Setup
 from bot.storage.servers import ServerStore
+from bot.storage.tallies import Tallies
+
+MAX_NARROWER_LISTS = 200
+MAX_NARROWER_ENTRIES = 10_000  # In all of them.
 
 
 class Editor:
-    def __init__(self, store: ServerStore, planner: Planner, overviews: Overviews) -> None:
+    def __init__(self, store: ServerStore, planner: Planner, overviews: Overviews, tallies: Tallies) -> None:
         self.store = store
         self._planner = planner
         self._overviews = overviews
+        self._tallies = tallies
 
-    async def look(self, guild_id: int) -> Overview:
-        return await self.overview(await self.store.get(guild_id))
+    async def look(self, guild_id: int, where: Where = EVERYWHERE) -> Overview:
+        return await self.overview(await self.store.get(guild_id), where)
 
-    async def overview(self, server: Server) -> Overview:
-        return await self._overviews.of(server)
+    async def overview(self, server: Server, where: Where = EVERYWHERE) -> Overview:
+        return await self._overviews.of(server, where)
 
     async def prepare(self, guild_id: int, setup: Setup | None = None) -> None:
         """Before a change that tokenizes: get the vocabulary, so that no download runs under the lock."""
@@ -31,27 +43,81 @@ class Editor:
             setup or (await self.store.get(guild_id)).config.setup, anew=setup is not None
         )
 
-    def edit(self, guild_id: int, revision: int | None = None) -> AbstractAsyncContextManager[Edit]:
-        return self.store.edit(guild_id, revision)
+    @asynccontextmanager
+    async def edit(self, guild_id: int, revision: int | None = None) -> AsyncIterator[Edit]:
+        """A change is logged, and the counts of the entries that it removes go with them."""
+        async with self.store.edit(guild_id, revision) as edit:
+            before = edit.server
+            yield edit
+            if edit.label:
+                difference, gone = await asyncio.to_thread(
+                    differences.between, edit.label, before, edit.server
+                )
+                await edit.log(acting_user.get(), difference)
+                if names := [*gone, *map(cost_name, gone)]:
+                    await edit.delete_tallies(names)
+                    self._tallies.discard_names(guild_id, names)
 
     async def save(
-        self, edit: Edit, label: str, *, config: Config | None = None, entries: Sequence[Entry] | None = None
+        self,
+        edit: Edit,
+        label: str,
+        *,
+        config: Config | None = None,
+        entries: Sequence[Entry] | None = None,
+        scope: str = SERVER,
     ) -> None:
         """Write with fresh caches. A real change can be undone, under the name `label`."""
-        before = edit.server
-        config = config or before.config
-        if entries is None or entries == before.entries:
-            entries = before.entries
-        is_change = config != before.config or entries is not before.entries
-        if is_change:
-            await edit.checkpoint(label, with_list=entries is not before.entries)
-        await self.write(edit, config, entries, revise=is_change)
+        before, config = edit.server, config or edit.server.config
+        own, narrower = before.entries, before.narrower
+        if entries is not None and list(entries) != list(before.list_of(scope)):
+            if scope == SERVER:
+                own = entries
+            else:
+                narrower = {name: each for name, each in {**narrower, scope: entries}.items() if each}
+                _check_narrower(narrower)
+        with_list, with_narrower = own is not before.entries, narrower is not before.narrower
+        if is_change := config != before.config or with_list or with_narrower:
+            await edit.checkpoint(label, with_list=with_list, with_narrower=with_narrower)
+        if with_narrower:
+            await asyncio.to_thread(_check_compiles, narrower.get(scope, ()))
+        await self.write(edit, config, own, narrower, revise=is_change)
 
     async def write(
-        self, edit: Edit, config: Config, entries: Sequence[Entry], *, revise: bool = True
+        self,
+        edit: Edit,
+        config: Config,
+        entries: Sequence[Entry],
+        narrower: Mapping[str, Sequence[Entry]] | None = None,
+        *,
+        revise: bool = True,
     ) -> None:
         """For a caller that keeps the history itself."""
-        setup, entries = await self._planner.refresh(config.setup, entries)
-        config = replace(config, setup=setup)
-        if revise or config != edit.server.config or entries is not edit.server.entries:
-            await edit.write(config, entries, revise=revise)
+        if entries is not edit.server.entries:
+            await asyncio.to_thread(_check_compiles, entries)
+        narrower = edit.server.narrower if narrower is None else narrower
+        fresh = await self._planner.refreshed(
+            replace(edit.server, config=config, entries=entries, narrower=narrower)
+        )
+        await edit.write_narrower(fresh.narrower)
+        if revise or fresh.config != edit.server.config or fresh.entries is not edit.server.entries:
+            await edit.write(fresh.config, fresh.entries, revise=revise)
+
+
+def _check_compiles(entries: Sequence[Entry]) -> None:
+    """Patterns that are each valid may be too large together."""
+    Matcher(entry for entry in entries if entry.match == "pattern")
+
+
+def _check_narrower(lists: Mapping[str, Sequence[Entry]]) -> None:
+    entries = [entry for each in lists.values() for entry in each]
+    for what, count, limit in (
+        ("lists", len(lists), MAX_NARROWER_LISTS),
+        ("entries", sum(len(entry.spellings) for entry in entries), MAX_NARROWER_ENTRIES),
+        ("patterns", sum(entry.match == "pattern" for entry in entries), MAX_PATTERNS),
+    ):
+        if count > limit:
+            raise UserError(
+                f"Channels and characters would have {count:,} {what} in all, and may have {limit:,}. "
+                "Put what several share in their category or in the server's list. Nothing was changed."
+            )

@@ -4,9 +4,11 @@ import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field, replace
 
+from bot.admin import options as entry_options
 from bot.admin.changes import Change, bans_common_word
 from bot.admin.editor import Editor
 from bot.admin.lists import Lists, is_past_vocabulary
+from bot.admin.where import EVERYWHERE, Where
 from bot.bias.bias_map import VocabularyFacts
 from bot.bias.entries import Entry, Identity, Match, Merge, merge
 from bot.bias.sampling import Sampling
@@ -17,6 +19,15 @@ from bot.presets.reading import Options, Reading, Skip
 from bot.vocab import english
 
 _UPLOADS_AT_ONCE = 2  # Each of the largest takes about 100 MB while it is read.
+_SHOWN_UNASKED = 8
+
+
+class UncertainReadingError(UserError):
+    """Nothing is saved until the admin has seen the first entries."""
+
+    def __init__(self, found: Reading) -> None:
+        super().__init__(found.doubt)
+        self.kind, self.count, self.first = found.kind, len(found.entries), found.entries[:_SHOWN_UNASKED]
 
 
 @dataclass
@@ -37,9 +48,12 @@ class Upload:
     held_back: Sequence[Entry]
     single_token_ids: Sequence[str]  # Entries that could become whole words.
     change: Change
+    offered: Sequence[Entry] = ()  # With the replacements that the file suggests.
 
 
-def screen(found: Reading, facts: VocabularyFacts | None, current: Sequence[Entry] = ()) -> Screened:
+def screen(
+    found: Reading, facts: VocabularyFacts | None, current: Sequence[Entry] = (), language: str = "en"
+) -> Screened:
     screened = Screened(skipped=list(found.skipped))
     last: dict[Identity, tuple[str, Entry]] = {}
     for place, entry in zip(found.places, found.entries, strict=True):
@@ -55,9 +69,9 @@ def screen(found: Reading, facts: VocabularyFacts | None, current: Sequence[Entr
             "That file holds only token ids of another vocabulary, past the end of this model's. "
             "Export the list as words instead. Nothing was changed."
         )
-    confirmed = {entry.identity for entry in current if bans_common_word(entry)}
+    confirmed = {entry.identity for entry in current if bans_common_word(entry, language)}
     for identity, (_, entry) in last.items():
-        needs_asking = bans_common_word(entry) and identity not in confirmed
+        needs_asking = bans_common_word(entry, language) and identity not in confirmed
         (screened.held_back if needs_asking else screened.entries).append(entry)
     return screened
 
@@ -77,32 +91,62 @@ class Files:
         *,
         drop_others: bool = False,
         on_read: Callable[[int], Awaitable[None]] | None = None,
+        where: Where = EVERYWHERE,
+        forms: bool | None = None,
+        case: bool | None = None,
+        asks: bool = False,
     ) -> Upload:
-        """`on_read` is told the number of entries, before the slow part."""
+        """`on_read` is told the number of entries, before the slow part.
+
+        With `asks`, a reading that is uncertain raises an `UncertainReadingError` and saves nothing.
+        """
         await self._editor.prepare(guild_id)
-        facts = (await self._editor.look(guild_id)).plan.facts
-        screened = Screened()
+        overview = await self._editor.look(guild_id)
+        facts, screened = overview.plan.facts, Screened()
+        known = () if drop_others else overview.server.list_of(where.scope)
 
         def change(current: Sequence[Entry]) -> Merge:
             nonlocal screened
-            screened = screen(found, facts, current)
+            screened = screen(found, facts, current, where.language)
             incoming = screened.entries if drop_others else _keeping_replacements(screened.entries, current)
             return merge(current, incoming, drop_others=drop_others and bool(screened.entries))
 
         async with self._slots:
             options = replace(options, default_match=self._default_match)
             found = await asyncio.to_thread(reading.read, data, options)
+            if asks and found.doubt:
+                raise UncertainReadingError(found)
             if on_read:
                 await on_read(len(found.entries))
-            result = await self._lists.apply(guild_id, "upload", change)
+            found.entries = await asyncio.to_thread(
+                entry_options.applied, found.entries, known, where.language, forms, case
+            )
+            result = await self._lists.apply(guild_id, "upload", change, where=where)
         ids = await asyncio.to_thread(_whole_word_candidates, found, result) if found.by_token else []
         return Upload(
-            found.kind, found.notes, found.sampling, screened.skipped, screened.held_back, ids, result
+            found.kind,
+            found.notes,
+            found.sampling,
+            screened.skipped,
+            screened.held_back,
+            ids,
+            result,
+            found.offered,
         )
 
-    async def export(self, guild_id: int, form: export.Format) -> export.Export:
+    async def export(self, guild_id: int, form: export.Format, where: Where = EVERYWHERE) -> export.Export:
+        """Of one list."""
         overview = await self._editor.look(guild_id)
-        return await asyncio.to_thread(export.export, overview.server.entries, form, overview.plan.facts)
+        server = overview.server
+        result = await asyncio.to_thread(
+            export.export, server.list_of(where.scope), form, overview.plan.facts
+        )
+        others = {
+            "packs, which `/config pack add` turns on": len(server.config.packs),
+            "the lists of channels and characters, which are exported one by one": len(server.narrower),
+        }
+        lacking = [f"{what} ({count:,})" for what, count in others.items() if count and not where.scopes]
+        return replace(result, losses=[*result.losses, *lacking])
 
 
 def _keeping_replacements(entries: Sequence[Entry], current: Sequence[Entry]) -> Sequence[Entry]:
@@ -118,7 +162,7 @@ def _whole_word_candidates(found: Reading, change: Change) -> list[str]:
     texts = {entry.text for entry in found.entries if entry.kind == "text" and entry.match == "exact"}
     return [
         entry.id
-        for entry in change.overview.server.entries
+        for entry in change.overview.server.list_of(change.overview.where.scope)
         if (entry.kind, entry.match) == ("text", "exact")
         and entry.text in texts
         and has_letters(entry.text)

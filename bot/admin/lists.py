@@ -1,23 +1,36 @@
 """Adding to a list, removing from it, and reading it."""
 
 import asyncio
-from collections.abc import Callable, Collection, Sequence
+import dataclasses
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from msgspec.structs import replace
 
-from bot.admin.changes import Change, account
+from bot.admin import options
+from bot.admin.changes import Change, account, bystanders
 from bot.admin.editor import Editor
 from bot.admin.overview import Counts, EntryView, Overview
 from bot.admin.replacing import spoiled
+from bot.admin.where import EVERYWHERE, Where
 from bot.bias import replacements, terms
 from bot.bias.bias_map import VocabularyFacts
 from bot.bias.entries import BAN, Entry, Match, Merge, merge, missing_from, text_entry, with_replacement
 from bot.bias.matcher import Matcher
+from bot.bias.scopes import SERVER
 from bot.bias.text import normalise
 from bot.errors import UserError
 from bot.storage.records import Server
 from bot.storage.tallies import Tallies
+
+
+class ElsewhereError(UserError):
+    """The term is not in the list that was named, but in another."""
+
+    def __init__(self, scope: str) -> None:
+        super().__init__("That term is in another list. `/config logit-bias list` shows which.")
+        self.scope = scope
 
 
 @dataclass(frozen=True)
@@ -55,13 +68,18 @@ class Lists:
         value: float,
         match: Match | None = None,
         replacement: str | None = None,
+        *,
+        forms: bool | None = None,
+        case: bool | None = None,
+        where: Where = EVERYWHERE,
     ) -> Change:
         """`replacement` is as it was typed."""
         entries = await asyncio.to_thread(terms.parse, typed, value, match, self._default_match)
         if replacement is not None:
             entries = await asyncio.to_thread(_replacing, entries, replacement)
         await self._editor.prepare(guild_id)
-        facts = (await self._editor.look(guild_id)).plan.facts
+        overview = await self._editor.look(guild_id)
+        facts, current = overview.plan.facts, overview.server.list_of(where.scope)
         for entry in entries:
             if facts and is_past_vocabulary(entry, facts):
                 raise UserError(
@@ -69,39 +87,90 @@ class Lists:
                     f"whose last id is {facts.size - 1}. "
                     f'To bias the number as text, put it in quotes: `"{entry.text}"`. Nothing was changed.'
                 )
-        return await self.add_entries(guild_id, entries)
+        entries = await asyncio.to_thread(options.applied, entries, current, where.language, forms, case)
+        change = await self.add_entries(guild_id, entries, where=where)
+        return change if forms is not None else await self._offering_forms(change)
 
-    async def ban_phrases(self, guild_id: int, phrases: Sequence[str]) -> Change:
+    async def ban_phrases(self, guild_id: int, phrases: Sequence[str], where: Where = EVERYWHERE) -> Change:
         """Each as one term, commas and all."""
-        return await self.add_entries(guild_id, [text_entry(phrase, -100, "word") for phrase in phrases])
+        entries = [text_entry(phrase, -100, "word") for phrase in phrases]
+        return await self._offering_forms(await self.add_entries(guild_id, entries, where=where))
+
+    async def _offering_forms(self, change: Change) -> Change:
+        if change.counts.total > len(change.shown):
+            return change
+        entries, language = [view.entry for view in change.shown], change.overview.where.language
+        offered = await asyncio.to_thread(options.offered_forms, entries, language)
+        return dataclasses.replace(change, other_forms=offered)
 
     async def add_entries(
-        self, guild_id: int, entries: Sequence[Entry], revision: int | None = None
+        self, guild_id: int, entries: Sequence[Entry], revision: int | None = None, where: Where = EVERYWHERE
     ) -> Change:
-        return await self.apply(guild_id, "add", lambda current: _added(current, entries), revision)
+        return await self.apply(guild_id, "add", lambda current: _added(current, entries), revision, where)
 
-    async def set_replacement(self, guild_id: int, entry_id: str, replacement: str) -> Change:
-        """A milder entry becomes a ban."""
+    async def add_forms(
+        self, guild_id: int, forms: Mapping[str, Sequence[str]], revision: int, where: Where = EVERYWHERE
+    ) -> Change:
+        """`forms` is by entry id."""
+        current = (await self._editor.store.get(guild_id)).list_of(where.scope)
+        chosen = [entry for entry in current if entry.id in forms]
+        entries = await asyncio.to_thread(options.inflected, chosen, forms, where.language)
+        return await self.add_entries(guild_id, entries, revision, where)
+
+    async def ban(
+        self, guild_id: int, ids: Collection[str], revision: int, where: Where = EVERYWHERE
+    ) -> Change:
+        """Milder entries become bans."""
 
         def change(current: Sequence[Entry]) -> Merge:
-            chosen = [replace(entry, value=BAN) for entry in current if entry.id == entry_id]
-            if not chosen:
-                raise UserError(
-                    "That entry is no longer in the list. `/config logit-bias add` has `with` too."
-                )
-            return _added(current, _replacing(chosen, replacement))
+            chosen = set(ids)
+            return merge(current, (replace(entry, value=BAN) for entry in current if entry.id in chosen))
 
-        return await self.apply(guild_id, "replacement", change)
+        return await self.apply(guild_id, "ban", change, revision, where)
 
-    async def rematch(self, guild_id: int, ids: Collection[str], match: Match, revision: int) -> Change:
+    async def set_replacement(
+        self, guild_id: int, entry_id: str, replacement: str, where: Where = EVERYWHERE
+    ) -> Change:
+        """A milder entry becomes a ban. A pack's entry gets one that overrules it, in the server's list."""
+        lists = (await self._editor.look(guild_id, where)).lists
+        found = [(scope, entry) for scope, each in lists.items() for entry in each if entry.id == entry_id]
+        if not found:
+            raise UserError("That entry is no longer in the list. `/config logit-bias add` has `with` too.")
+        scope, old = found[0]
+        new = replace(text_entry(old.text, BAN, old.match), case=old.case)
+        entries = await asyncio.to_thread(
+            options.inflected, _replacing([new], replacement), {new.id: old.forms}, where.language
+        )
+        own = where.scopes[: where.scopes.index(scope) + 1] if scope in where.scopes else ()
+        change = partial(_added, entries=entries)
+        return await self.apply(guild_id, "replacement", change, where=Where(own, where.language))
+
+    async def harm_of_tokens(
+        self, guild_id: int, ids: Collection[str], where: Where = EVERYWHERE
+    ) -> list[str]:
+        """The other common words that `match:tokens` would hit for these entries."""
+        overview, chosen = await self._editor.look(guild_id, where), set(ids)
+
+        def harm() -> list[str]:
+            entries = [
+                _rematched(e, "tokens") for e in overview.server.list_of(where.scope) if e.id in chosen
+            ]
+            loaded = overview.vocabulary
+            return bystanders(overview, loaded.lexicon.refresh(entries)) if loaded else []
+
+        return await asyncio.to_thread(harm)
+
+    async def rematch(
+        self, guild_id: int, ids: Collection[str], match: Match, revision: int, where: Where = EVERYWHERE
+    ) -> Change:
         def change(current: Sequence[Entry]) -> Merge:
             chosen = set(ids)
             old = sorted((entry for entry in current if entry.id in chosen), key=lambda entry: -entry.value)
-            new = [replace(entry, text=entry.text.strip(), match=match, tokenizations=()) for entry in old]
+            new = [_rematched(entry, match) for entry in old]
             merged = merge([entry for entry in current if entry.id not in chosen], new)
             return Merge(merged.entries, [], [*merged.added, *merged.updated], merged.unchanged, 0)
 
-        return await self.apply(guild_id, f"switch to match:{match}", change, revision)
+        return await self.apply(guild_id, f"switch to match:{match}", change, revision, where)
 
     async def merge_previous(self, guild_id: int, revision: int) -> Change:
         """After a switch: bring back what was active before it."""
@@ -117,49 +186,66 @@ class Lists:
         label: str,
         change: Callable[[Sequence[Entry]], Merge],
         revision: int | None = None,
+        where: Where = EVERYWHERE,
     ) -> Change:
         await self._editor.prepare(guild_id)
         async with self._editor.edit(guild_id, revision) as edit:
-            merged = await asyncio.to_thread(change, edit.server.entries)
-            await self._editor.save(edit, label, entries=merged.entries)
-        return await asyncio.to_thread(account, await self._editor.overview(edit.server), merged)
+            merged = await asyncio.to_thread(change, edit.server.list_of(where.scope))
+            await self._editor.save(edit, label, entries=merged.entries, scope=where.scope)
+        return await asyncio.to_thread(account, await self._editor.overview(edit.server, where), merged)
 
-    async def remove(self, guild_id: int, typed: str, revision: int | None = None) -> Removal:
+    async def remove(
+        self, guild_id: int, typed: str, revision: int | None = None, where: Where = EVERYWHERE
+    ) -> Removal:
         """`typed` holds texts, token ids, or the ids of entries."""
         async with self._editor.edit(guild_id, revision) as edit:
-            kept, removed, not_found = await asyncio.to_thread(_part, edit.server.entries, typed)
-            if not removed:
-                raise UserError(
-                    "Nothing in the list has that text. `/config logit-bias list` shows what is there."
-                )
-            await self._editor.save(edit, "remove", entries=kept)
-        return Removal(await self._editor.overview(edit.server), removed, not_found)
+            kept, removed, not_found = await asyncio.to_thread(_part, edit.server.list_of(where.scope), typed)
+            if removed:
+                await self._editor.save(edit, "remove", entries=kept, scope=where.scope)
+        overview = await self._editor.overview(edit.server, where)
+        if removed:
+            return Removal(overview, removed, not_found)
+        for scope, entries in (overview.server.lists | overview.lists).items():
+            if scope != where.scope and (await asyncio.to_thread(_part, entries, typed))[1]:
+                raise ElsewhereError(scope)
+        raise UserError("Nothing in the list has that text. `/config logit-bias list` shows what is there.")
 
-    async def clear(self, guild_id: int, revision: int) -> Removal:
+    async def clear(self, guild_id: int, revision: int, where: Where = EVERYWHERE) -> Removal:
         async with self._editor.edit(guild_id, revision) as edit:
-            removed = edit.server.entries
-            await self._editor.save(edit, "remove all", entries=[])
-        return Removal(await self._editor.overview(edit.server), removed)
+            removed = edit.server.list_of(where.scope)
+            await self._editor.save(edit, "remove all", entries=[], scope=where.scope)
+        return Removal(await self._editor.overview(edit.server, where), removed)
 
-    async def filled(self, guild_id: int) -> Server:
+    async def filled(self, guild_id: int, scope: str = SERVER) -> Server:
         server = await self._editor.store.get(guild_id)
-        if not server.entries:
+        if not server.list_of(scope):
             raise UserError("The list is empty. Fill it with `/config logit-bias add` or `upload`.")
         return server
 
-    async def search(self, guild_id: int, search: str) -> Sequence[Entry]:
-        return await asyncio.to_thread(_found, (await self._editor.store.get(guild_id)).entries, search)
+    async def search(self, guild_id: int, search: str, scope: str = SERVER) -> Sequence[Entry]:
+        return await asyncio.to_thread(
+            _found, (await self._editor.store.get(guild_id)).list_of(scope), search
+        )
 
-    async def page(self, guild_id: int, search: str, number: int, size: int) -> Page:
-        overview = await self._editor.look(guild_id)
-        found = await asyncio.to_thread(_found, overview.server.entries, search)
-        last = max(0, (len(found) - 1) // size)
-        number = max(0, min(number, last))
-        caught = await self._tallies.read(guild_id)
-        rows = [
-            (overview.view(entry), caught[entry.id]) for entry in found[number * size : (number + 1) * size]
-        ]
-        return Page(overview, await asyncio.to_thread(overview.count, found), number, last, rows)
+    async def page(
+        self, guild_id: int, search: str, number: int, size: int, where: Where = EVERYWHERE
+    ) -> Page:
+        """Of all that holds there, the narrowest list first."""
+        overview, caught = await self._editor.look(guild_id, where), await self._tallies.read(guild_id)
+
+        def page() -> Page:
+            lists = reversed(overview.lists.items())
+            found = [(entry, scope) for scope, entries in lists for entry in _found(entries, search)]
+            last = max(0, (len(found) - 1) // size)
+            shown = max(0, min(number, last))
+            rows = [(overview.view(*row), caught[row[0].id]) for row in found[shown * size :][:size]]
+            return Page(overview, overview.count([entry for entry, _ in found]), shown, last, rows)
+
+        return await asyncio.to_thread(page)
+
+
+def _rematched(entry: Entry, match: Match) -> Entry:
+    return replace(entry, text=entry.text.strip(), match=match, tokenizations=())
 
 
 def _replacing(entries: Sequence[Entry], typed: str) -> list[Entry]:
@@ -183,7 +269,11 @@ def _found(entries: Sequence[Entry], search: str) -> Sequence[Entry]:
     wanted = search.strip().casefold().replace("’", "'")
     if not wanted:
         return entries[::-1]
-    found = [entry for entry in reversed(entries) if wanted in entry.text.casefold().replace("’", "'")]
+    found = [
+        entry
+        for entry in reversed(entries)
+        if wanted in "\n".join(entry.spellings).casefold().replace("’", "'")
+    ]
     return sorted(found, key=lambda entry: len(entry.text.strip()))
 
 

@@ -3,12 +3,16 @@
 import asyncio
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from enum import Enum, auto
 
-from bot.bias import bias_map
+from bot.admin.where import EVERYWHERE, Where
+from bot.bias import bias_map, doubts, scopes
 from bot.bias.bias_map import Standing
 from bot.bias.entries import Entry
+from bot.bias.scanner import all_hits
 from bot.compat import renamed
+from bot.engine.layers import term_of
 from bot.generation.plans import Plan, Planner
 from bot.generation.route import Route, Router
 from bot.storage.records import Server
@@ -18,12 +22,29 @@ from bot.vocab.store import VocabularyStore
 _SHOWN_TOKENS = 6
 
 
+class Effect(Enum):
+    """What an entry does in chat."""
+
+    NEVER = auto()
+    REPLACED = auto()
+    AVOIDED = auto()  # Checked for, but let through if no repair works.
+    BLOCKED = auto()  # A ban that only the bias holds.
+    RARER = auto()
+    LIKELIER = auto()
+    ALLOWED = auto()
+    OVERRULED = auto()  # By a later list.
+    WAITING = auto()  # For a provider.
+    PAUSED = auto()
+    NOTHING = auto()
+
+
 @dataclass(frozen=True)
 class Counts:
     total: int
     standings: Counter[Standing]
     checked: int
     inactive: int
+    effects: Counter[Effect] = field(default_factory=Counter)
 
 
 @dataclass(frozen=True)
@@ -34,6 +55,9 @@ class EntryView:
     pieces: Sequence[str]  # The text of its first tokens, where the vocabulary is at hand.
     token_count: int
     has_moved: bool  # A token id that was added under another family.
+    effect: Effect = Effect.NOTHING
+    scope: str = scopes.SERVER  # Where it comes from.
+    doubt: doubts.Doubt | None = None
 
 
 @renamed(volume="vocabulary")
@@ -45,31 +69,75 @@ class Overview:
     sent: dict[str, float] | None  # None if no bias goes out.
     vocabulary: LoadedVocabulary | None
     vocabulary_problem: str | None
+    where: Where = EVERYWHERE
+
+    @property
+    def lists(self) -> dict[str, Sequence[Entry]]:
+        """All that hold there, by scope. A later one wins."""
+        packs = self.plan.stack.packs if self.plan.stack else ()
+        own = {scope: self.server.list_of(scope) for scope in (scopes.SERVER, *self.where.scopes)}
+        lists = {scopes.of_pack(pack.name): pack.entries for pack in packs} | own
+        return {scope: entries for scope, entries in lists.items() if entries}
+
+    @property
+    def entries(self) -> list[Entry]:
+        return [entry for entries in self.lists.values() for entry in entries]
+
+    def effect(self, entry: Entry, standing: Standing) -> Effect:
+        if self.server.config.paused:
+            return Effect.PAUSED
+        if entry.id in self.plan.matcher.muted:
+            return Effect.OVERRULED
+        if entry.is_exception:
+            return Effect.ALLOWED
+        if entry.replacement is not None:
+            return Effect.REPLACED
+        if entry.is_checked:
+            return Effect.NEVER if entry.is_ban else Effect.AVOIDED
+        if self.route is None and entry.match != "pattern":
+            return Effect.WAITING
+        if standing is not Standing.SENT or self.plan.verdict == "ignored":
+            return Effect.NOTHING
+        return Effect.BLOCKED if entry.is_ban else Effect.RARER if entry.value < 0 else Effect.LIKELIER
+
+    def _exempts_something(self, exception: Entry) -> bool:
+        strict = self.plan.matcher.without_exceptions()
+        for text in exception.spellings:
+            if any((hit.start, hit.end) == (0, len(text)) for hit in all_hits(strict, text)):
+                return True
+        muted, term = self.plan.matcher.muted, term_of(exception)[0]
+        return any(entry.id in muted and term_of(entry)[0] == term for entry in self.entries)
 
     def standing(self, entry: Entry) -> Standing:
         return bias_map.standing(entry, self.plan.facts, self.sent, whole=self.plan.rounds_bias)
 
     def is_checked(self, entry: Entry) -> bool:
-        return entry.is_checked and not self.server.config.paused
+        return entry.is_checked and not (self.server.config.paused or entry.id in self.plan.matcher.muted)
 
     def has_moved(self, entry: Entry) -> bool:
         family = self.plan.family
         return entry.origin is not None and entry.origin.tokenizer_key != (family.key if family else None)
 
     def count(self, entries: Sequence[Entry]) -> Counts:
-        both = Counter((self.standing(entry), self.is_checked(entry)) for entry in entries)
-        standings: Counter[Standing] = Counter()
-        for (standing, _), number in both.items():
-            standings[standing] += number
-        checked = sum(number for (_, is_checked), number in both.items() if is_checked)
-        return Counts(len(entries), standings, checked, len(entries) - checked - both[Standing.SENT, False])
+        standings, effects, checked, inactive = Counter[Standing](), Counter[Effect](), 0, 0
+        for entry in entries:
+            standing, is_checked = self.standing(entry), self.is_checked(entry)
+            standings[standing] += 1
+            effects[self.effect(entry, standing)] += 1
+            checked += is_checked
+            inactive += not is_checked and standing is not Standing.SENT
+        return Counts(len(entries), standings, checked, inactive, effects)
 
-    def view(self, entry: Entry) -> EntryView:
+    def view(self, entry: Entry, scope: str = scopes.SERVER) -> EntryView:
         ids, _ = bias_map.ids_of(entry, self.plan.facts)
         vocabulary = self.vocabulary.lexicon.vocabulary if self.vocabulary else None
         pieces = [vocabulary.piece(int(token)) for token in ids[:_SHOWN_TOKENS]] if vocabulary else []
+        standing, is_checked, has_moved = self.standing(entry), self.is_checked(entry), self.has_moved(entry)
+        effect = self.effect(entry, standing)
+        if effect is Effect.ALLOWED and not self._exempts_something(entry):
+            effect = Effect.NOTHING
         return EntryView(
-            entry, self.standing(entry), self.is_checked(entry), pieces, len(ids), self.has_moved(entry)
+            entry, standing, is_checked, pieces, len(ids), has_moved, effect, scope, doubts.about(entry)
         )
 
 
@@ -79,8 +147,8 @@ class Overviews:
         self._router = router
         self._vocabularies = vocabularies
 
-    async def of(self, server: Server) -> Overview:
-        plan = await self._planner.of(server)
+    async def of(self, server: Server, where: Where = EVERYWHERE) -> Overview:
+        plan = (await self._planner.of(server)).within(where.scopes)
         if plan.is_unsaved:
             server = await self._planner.refreshed(server)
         route = self._router.find(plan)
@@ -92,4 +160,4 @@ class Overviews:
                 self._vocabularies.failure(plan.family)
                 or f"The vocabulary `{plan.family.key}` is not here yet."
             )
-        return Overview(server, plan, route, sent, loaded, problem)
+        return Overview(server, plan, route, sent, loaded, problem, where)

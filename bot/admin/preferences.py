@@ -6,6 +6,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from bot.admin import differences
 from bot.admin.editor import Editor
 from bot.admin.overview import Overview
 from bot.bias import sampling, terms
@@ -13,7 +14,7 @@ from bot.errors import UserError
 from bot.generation.constraints import compile_output
 from bot.generation.meter import Meter
 from bot.generation.route import Router
-from bot.storage.records import Access, Config, Output
+from bot.storage.records import Access, Config, Difference, Output
 from bot.storage.tallies import Tallies
 
 MAX_ALLOWED = 25  # Channels, and roles.
@@ -74,6 +75,9 @@ class Preferences:
     async def prompt(self, guild_id: int) -> str:
         return (await self._editor.store.config(guild_id)).prompt
 
+    async def editor_role(self, guild_id: int) -> int:
+        return (await self._editor.store.config(guild_id)).access.editor_role
+
     async def set_prompt(self, guild_id: int, prompt: str) -> Overview:
         prompt = prompt.replace("\0", "").strip()
         return await self._change(guild_id, "prompt change", lambda config: replace(config, prompt=prompt))
@@ -89,8 +93,9 @@ class Preferences:
         max_replies: int | None,
         daily_tokens: int | None = None,
         member_daily_tokens: int | None = None,
+        editor_role: int | None = None,
     ) -> Overview:
-        limits = {"cooldown": cooldown, "max_replies": max_replies}
+        limits = {"cooldown": cooldown, "max_replies": max_replies, "editor_role": editor_role}
         limits |= {"daily_tokens": daily_tokens, "member_daily_tokens": member_daily_tokens}
         given = {name: value for name, value in limits.items() if value is not None}
         if not given:
@@ -129,10 +134,19 @@ class Preferences:
 
     async def undo(self, guild_id: int) -> tuple[str, Overview]:
         """Returns the name of the change that was undone."""
+        undone, overview = await self.take_back(guild_id)
+        return undone.label, overview
+
+    async def take_back(self, guild_id: int, *, lists_only: bool = False) -> tuple[Difference, Overview]:
+        """Returns what undoing did, under the name of the change that was undone."""
         async with self._editor.edit(guild_id) as edit:
+            before = edit.server
             label, config, entries = await edit.take_back()
             await self._editor.write(edit, config, entries)
-        return label, await self._editor.overview(edit.server)
+            undone, _ = await asyncio.to_thread(differences.between, label, before, edit.server)
+            if lists_only and (undone.settings or label.startswith("forget")):
+                raise UserError("The last change was to the settings, so only an admin can undo it.")
+        return undone, await self._editor.overview(edit.server)
 
     async def delete_data(self, guild_id: int, revision: int | None = None) -> None:
         async with self._editor.edit(guild_id, revision) as edit:

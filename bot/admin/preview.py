@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from bot.admin.editor import Editor
 from bot.admin.overview import Overview
+from bot.admin.where import EVERYWHERE, Where
 from bot.bias import logits
 from bot.bias.entries import BAN
 from bot.bias.lexicon import Vocabulary
@@ -54,8 +55,8 @@ class Previews:
         self._client = client
         self._meter = meter
 
-    async def preview(self, guild_id: int, prompt: str) -> Preview:
-        overview = await self._editor.look(guild_id)
+    async def preview(self, guild_id: int, prompt: str, where: Where = EVERYWHERE) -> Preview:
+        overview = await self._editor.look(guild_id, where)
         route = self._router.require(overview.plan)
         top = await self._top_tokens(route, prompt)
         return Preview(overview, await asyncio.to_thread(_candidates, overview, route, top, prompt))

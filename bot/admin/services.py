@@ -6,6 +6,7 @@ from bot.admin.diagnostics import Diagnostics
 from bot.admin.files import Files
 from bot.admin.lists import Lists
 from bot.admin.models import Models
+from bot.admin.packs import PackChoices
 from bot.admin.preferences import Preferences
 from bot.admin.preview import Previews
 from bot.admin.probing import Probing
@@ -29,4 +30,6 @@ class Services:
     diagnostics: Diagnostics
     previews: Previews
     retention: Retention
-    usage: UsageReports = None  # type: ignore[assignment]  # The first release's constructor lacks it.
+    # The first release's constructor lacks these.
+    usage: UsageReports = None  # type: ignore[assignment]
+    packs: PackChoices = None  # type: ignore[assignment]

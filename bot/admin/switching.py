@@ -1,6 +1,7 @@
 """Changing the provider or the model, without losing an entry."""
 
 import asyncio
+import dataclasses
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
@@ -12,6 +13,7 @@ from bot.admin.models import Models
 from bot.admin.overview import Counts, Overview
 from bot.admin.probing import Probe, Probing
 from bot.bias.entries import Entry, merge, missing_from
+from bot.bias.sampling import Sampling
 from bot.errors import UserError
 from bot.generation.endpoints import Endpoints, KeyNeededError
 from bot.generation.meter import Meter
@@ -23,7 +25,7 @@ from bot.providers.client import Client, Endpoint
 from bot.providers.failures import Cause, ProviderError
 from bot.providers.profiles import PROFILES
 from bot.storage.edit import Edit
-from bot.storage.records import Credential, Server, Setup
+from bot.storage.records import Credential, Server, Setup, Snapshot
 from bot.storage.vault import Vault
 
 ListMode = Literal["restore", "keep", "merge"]
@@ -59,6 +61,10 @@ class Switched:
     warnings: Sequence[str] = ()
     was_restored: bool = False
     left_behind: Sequence[Entry] = ()
+    revived: Sequence[Entry] = ()  # From this provider's own list, and not active before the switch.
+    discarded: Sequence[Entry] = ()  # From that list too, by `list:keep`.
+    left_sampling: Sampling = field(default_factory=dict)  # What a provider that is new here did not get.
+    is_first: bool = False  # The server had no provider before.
 
 
 class Switching:
@@ -109,15 +115,13 @@ class Switching:
             if before.config.setup.provider == provider:
                 setup = _updated(before.config.setup, request, card)
                 await self._editor.save(edit, "provider switch", config=replace(before.config, setup=setup))
-                was_restored = False
+                snapshot = None
             else:
-                was_restored = await self._change_provider(edit, request, card)
-        left = (
-            await asyncio.to_thread(missing_from, edit.server.entries, before.entries) if was_restored else []
-        )
-        return await self._outcome(edit.server, warnings, was_restored, left)
+                snapshot = await self._change_provider(edit, request, card)
+        outcome = await self._outcome(edit.server, warnings)
+        return await asyncio.to_thread(_compared, outcome, before, snapshot)
 
-    async def _change_provider(self, edit: Edit, request: Request, card: ModelCard) -> bool:
+    async def _change_provider(self, edit: Edit, request: Request, card: ModelCard) -> Snapshot | None:
         config, entries = edit.server.config, edit.server.entries
         outgoing = config.setup.provider
         await edit.checkpoint(f"switch to {request.provider}", with_list=True, snapshot_of=outgoing)
@@ -133,7 +137,7 @@ class Switching:
             elif request.list_mode != "keep":  # With no outgoing provider, no snapshot holds the list.
                 entries = (await asyncio.to_thread(merge, snapshot.entries, entries)).entries
         await self._editor.write(edit, replace(config, setup=_updated(setup, request, card)), entries)
-        return snapshot is not None
+        return snapshot
 
     async def set_model(self, guild_id: int, name: str, tokenizer: str | None = None) -> Switched:
         plan = await self._planner.get(guild_id)
@@ -201,13 +205,7 @@ class Switching:
             return [str(error)]
         return []
 
-    async def _outcome(
-        self,
-        server: Server,
-        warnings: Sequence[str] = (),
-        was_restored: bool = False,
-        left: Sequence[Entry] = (),
-    ) -> Switched:
+    async def _outcome(self, server: Server, warnings: Sequence[str] = ()) -> Switched:
         overview, probe = await self._editor.overview(server), None
         if overview.route and not warnings:
             warnings = self._models.unlisted(overview.route.profile, overview.route.card.id)
@@ -217,9 +215,26 @@ class Switching:
                 overview = probe.overview
             except UserError as error:
                 warnings = [*warnings, f"The probe failed: {error}"]
-        counts = await asyncio.to_thread(overview.count, server.entries)
+        counts = await asyncio.to_thread(overview.count, overview.entries)
         moved = sum(map(overview.has_moved, server.entries))
-        return Switched(overview, counts, moved, probe, warnings, was_restored, left)
+        return Switched(overview, counts, moved, probe, warnings)
+
+
+def _compared(outcome: Switched, before: Server, snapshot: Snapshot | None) -> Switched:
+    now, was = outcome.overview.server, before.config.setup
+    outcome = dataclasses.replace(outcome, is_first=was.provider is None)
+    if snapshot is None:
+        return (
+            outcome if now.config.setup.sampling else dataclasses.replace(outcome, left_sampling=was.sampling)
+        )
+    known = {entry.identity for entry in before.entries}
+    return dataclasses.replace(
+        outcome,
+        was_restored=True,
+        left_behind=missing_from(now.entries, before.entries),
+        revived=[entry for entry in now.entries if entry.identity not in known],
+        discarded=missing_from(now.entries, snapshot.entries),
+    )
 
 
 def _updated(setup: Setup, request: Request, card: ModelCard) -> Setup:

@@ -2,6 +2,7 @@
 
 from collections import ChainMap, defaultdict
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from copy import copy
 from operator import attrgetter
 
 from bot.bias import korean, patterns
@@ -71,6 +72,12 @@ class Matcher:
             for term, exceptions in layer._exceptions.items():
                 whole._exceptions.setdefault(term, []).extend((number, each) for _, each in exceptions)
         return whole
+
+    def without_exceptions(self) -> "Matcher":
+        """What the lists would catch if none overruled another."""
+        strict = copy(self)
+        strict.muted, strict._exceptions = frozenset(), {}
+        return strict
 
     def holds(self, rule: Rule, said: str) -> bool:
         """Whether what a search has found is a hit."""

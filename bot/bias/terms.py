@@ -6,6 +6,8 @@ from dataclasses import dataclass
 
 from bot.bias import patterns
 from bot.bias.entries import BAN, Entry, Match, id_entry, text_entry
+from bot.bias.markdown import View
+from bot.bias.text import as_spelled, has_letters
 from bot.errors import UserError
 
 _COMMAS = r",，、\r\n"
@@ -16,6 +18,7 @@ _ITEM = rf"(?:[ \t]*(?:{_QUOTED}|(?P<ids>{_IDS})%s){_END}[ \t]*|(?P<bare>[^{_COM
 _TERM = re.compile(_ITEM % "")
 _PATTERN_TERM = re.compile(_ITEM % r"|(?P<regex>/[^\n]*?(?<!\\)/[dgimsuvy]{0,8})")
 _PASTED_LIST = re.compile(r"""(?s)\s*\[\s*(["“'‘].*)\]\s*""")
+_EDGES = re.compile(r"""\A[\s"'«»„「」,.;:—–…-]+|[\s"'«»„「」,.;:!?—–…。，-]+\Z""")
 _ID_LIST = re.compile(_IDS)
 _ID_WITH_VALUE = re.compile(
     r"([0-9]{1,18})(?:(?:[ \t]*:[ \t]*|(?=[+-]))([+-]?(?:inf|[0-9]+(?:\.[0-9]+)?)))?", re.IGNORECASE
@@ -76,3 +79,9 @@ def parse(typed: str, value: float, match: Match | None, default: Match = "word"
     if not entries:
         raise UserError("The terms are empty. Type words or phrases with commas between: `sorry, hello`.")
     return entries
+
+
+def trimmed_phrase(copied: str) -> str:
+    """Cut out of a reply: without its Markdown, and without the punctuation at its ends."""
+    seen = as_spelled(View.of(copied).seen)
+    return _EDGES.sub("", seen) if has_letters(seen) else copied.strip()

@@ -108,6 +108,7 @@ class Choice(Constraint):
     def __init__(self, source: str, matcher: Matcher) -> None:
         given = dict.fromkeys(filter(None, map(str.strip, re.split("[,，\n]", source))))
         self._choices = [choice for choice in given if not all_hits(matcher, choice, bans_only=True)]
+        self.banned = [choice for choice in given if choice not in self._choices]
         if not self._choices:
             raise Failure(Cause.CHOICES_BANNED if given else Cause.NO_CHOICES)
         self.forms = {

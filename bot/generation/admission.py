@@ -31,6 +31,7 @@ class Asker:
     role_ids: frozenset[int] = frozenset()
     is_admin: bool = False
     channel_id: int = 0
+    scopes: tuple[str, ...] = ()  # Whose lists hold there, from the widest to the narrowest.
 
 
 class Admission:

@@ -4,6 +4,7 @@ from collections.abc import AsyncGenerator, AsyncIterator, Sequence
 from contextlib import aclosing, asynccontextmanager
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 
 from bot.bias.lexicon import Lexicon
 from bot.engine import Engine, Event, Refusal, Repair, Retry, Spent, Text
@@ -50,18 +51,25 @@ class Chat:
     @asynccontextmanager
     async def admit(self, asker: Asker) -> AsyncIterator[Route]:
         """Holds one of the server's places for a reply, or raises a `RefusedError`."""
-        plan = await self._planner.get(asker.guild_id)
+        plan = (await self._planner.get(asker.guild_id)).within(asker.scopes)
         with self._admission.admit(asker, plan.config.access):
             route = replace(self._router.require(plan), channel_id=asker.channel_id, user_id=asker.user_id)
             is_operators = self._endpoints.spends_operators_key(route)
             self._meter.check(asker.guild_id, is_operators, plan.config.access, asker.user_id)
             yield route
 
+    def sparing(self, route: Route, turns: Sequence[Turn]) -> Route:
+        """The route that `stream` takes: a pack does not touch a name that a player or the prompt has."""
+        names = {turn.speaker for turn in turns if turn.speaker}
+        texts = chain([route.plan.config.prompt], (turn.text for turn in turns if turn.speaker))
+        plan = route.plan.sparing(names, texts)
+        return route if plan is route.plan else replace(route, plan=plan)
+
     async def stream(
         self, route: Route, turns: Sequence[Turn], *, has_older: bool = False
     ) -> AsyncGenerator[ChatEvent, None]:
         """The engine's events for this server, which are counted and remembered on the way."""
-        last, counts = LastReply(), ReplyCounts()
+        route, last, counts = self.sparing(route, turns), LastReply(), ReplyCounts()
         try:
             async with aclosing(self._fitted(route, turns, has_older)) as events:
                 async for event in events:

@@ -2,16 +2,20 @@
 
 import asyncio
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 from msgspec.structs import replace
 
+from bot import packs
 from bot.bias import bias_map
 from bot.bias.entries import Entry
-from bot.bias.lexicon import RULE_VERSION
+from bot.bias.lexicon import RULE_VERSION, Lexicon
 from bot.bias.matcher import Matcher
 from bot.engine import Rules
+from bot.engine.layers import Term, names_in_use
+from bot.generation.stacks import Packs, Sending, Stack
 from bot.providers.profiles import Profile, profile_for
 from bot.storage.cache import StampedCache
 from bot.storage.records import Config, Credential, Server, Setup
@@ -43,11 +47,28 @@ class Plan:
     is_unsaved: bool = False  # Its ids were made for it; the stored list lacks them so far.
     phrases: tuple[str, ...] = ()  # For an engine that can ban text by itself.
     prefill_works: bool | None = None  # By the last probe.
+    stack: Stack | None = None  # If the server has packs or narrower lists.
+    scopes: tuple[str, ...] = ()  # Whose lists `matcher`, `bias` and `phrases` take in.
 
     @property
     def weight(self) -> int:
-        terms = self.matcher.size + _PATTERN_WEIGHT * self.matcher.pattern_count
-        return _PLAN_WEIGHT + terms + len(self.bias) // _BYTES_PER_TERM
+        lists = self.stack.own_rules if self.stack else [self.rules]
+        terms = sum(each.matcher.size + _PATTERN_WEIGHT * each.matcher.pattern_count for each in lists)
+        return min(CACHED_TERMS, terms + len(lists) * (_PLAN_WEIGHT + len(self.bias) // _BYTES_PER_TERM))
+
+    def within(self, scopes: Sequence[str], spared: frozenset[Term] = frozenset()) -> "Plan":
+        """The plan at a place. `scopes` go from the widest to the narrowest."""
+        if self.stack is None:
+            return self
+        rules = self.stack.rules(scopes, spared)
+        return dataclasses.replace(
+            self, matcher=rules.matcher, bias=rules.bias, phrases=rules.phrases, scopes=tuple(scopes)
+        )
+
+    def sparing(self, names: Iterable[str], texts: Iterable[str]) -> "Plan":
+        """With the packs off the names that are in use."""
+        spared = names_in_use(self.stack.base, names, texts) if self.stack else None
+        return self.within(self.scopes, spared) if spared else self
 
     @property
     def rules(self) -> Rules:
@@ -65,15 +86,39 @@ def family_of(setup: Setup, families: Families) -> Family | None:
     return families.for_model(setup.model, is_custom=setup.provider == "custom")
 
 
-def compile_plan(server: Server, family: Family | None) -> Plan:
-    setup = server.config.setup
-    profile = profile_for(setup.provider, setup.model.owner) if setup.provider else None
+def _sending(setup: Setup, family: Family | None) -> Sending:
     facts = setup.vocabulary if family and setup.vocabulary and setup.vocabulary.key == family.key else None
-    active = () if server.config.paused else server.entries
-    whole = profile is not None and setup.model.id.startswith(profile.whole_bias_for)
-    is_fresh = facts and facts.version.startswith(f"{RULE_VERSION}:") and bias_map.all_cached(active, facts)
-    cap, phrase_bans = (profile.bias_cap, profile.phrase_bans) if profile else (None, None)
-    rules = Rules.compile(active, facts, cap, whole=whole, phrase_bans=phrase_bans)
+    if setup.provider is None:
+        return Sending(facts)
+    profile = profile_for(setup.provider, setup.model.owner)
+    whole = setup.model.id.startswith(profile.whole_bias_for)
+    return Sending(facts, profile.bias_cap, whole, profile.phrase_bans)
+
+
+def _packs_on(config: Config) -> list[str]:
+    return [] if config.paused else [name for name in packs.NAMES if name in config.packs]
+
+
+def compile_plan(
+    server: Server, family: Family | None, shared: Packs | None = None, lexicon: Lexicon | None = None
+) -> Plan:
+    setup, sending, names = (
+        server.config.setup,
+        _sending(server.config.setup, family),
+        _packs_on(server.config),
+    )
+    profile, facts = profile_for(setup.provider, setup.model.owner) if setup.provider else None, sending.facts
+    active, narrower = ((), {}) if server.config.paused else (server.entries, server.narrower)
+    is_fresh = (
+        facts
+        and facts.version.startswith(f"{RULE_VERSION}:")
+        and bias_map.all_cached(chain(active, *narrower.values()), facts)
+    )
+    stack = None
+    if names or narrower:
+        compiled = [(shared or Packs()).get(name, sending, lexicon) for name in names]
+        stack = Stack(sending, compiled, active, narrower)
+    rules = stack.rules() if stack else sending.rules(active)
     prefill = server.probes.get(setup.prefill_probe_key)
     # A probe from before an engine's own vocabulary was read stays true: that one cannot be wrong.
     earlier = server.probes.get((*setup.probe_key[:2], "")) if family and family.format == "engine" else None
@@ -87,12 +132,13 @@ def compile_plan(server: Server, family: Family | None) -> Plan:
         family,
         facts,
         rules.bias,
-        whole,
+        sending.whole,
         rules.matcher,
         sum(entry.is_ban and not entry.is_checked for entry in active),
         is_stale=family is not None and not is_fresh,
         phrases=rules.phrases,
         prefill_works=None if prefill is None else prefill == "honoured",
+        stack=stack,
     )
 
 
@@ -101,6 +147,7 @@ class Planner:
         self._store = store
         self._vocabularies = vocabularies
         self._plans: StampedCache[Plan] = StampedCache(self._load, CACHED_TERMS, lambda plan: plan.weight)
+        self._packs = Packs()
         store.keep_true(self._plans)
 
     async def get(self, guild_id: int) -> Plan:
@@ -144,7 +191,10 @@ class Planner:
 
     async def refreshed(self, server: Server) -> Server:
         setup, entries = await self.refresh(server.config.setup, server.entries)
-        return replace(server, config=replace(server.config, setup=setup), entries=entries)
+        fresh = {scope: (await self.refresh(setup, each))[1] for scope, each in server.narrower.items()}
+        is_same = all(fresh[scope] is each for scope, each in server.narrower.items())
+        config = replace(server.config, setup=setup)
+        return replace(server, config=config, entries=entries, narrower=server.narrower if is_same else fresh)
 
     async def fetch_missing(self) -> None:
         """Try again for the vocabularies that active servers are waiting for, and store the new ids."""
@@ -153,6 +203,7 @@ class Planner:
             if plan and (plan.is_stale or plan.is_unsaved) and await self._vocabularies.get(plan.family):
                 async with self._store.edit(guild_id) as edit:
                     fresh = await self.refreshed(edit.server)
+                    await edit.write_narrower(fresh.narrower)
                     if fresh.config != edit.server.config or fresh.entries is not edit.server.entries:
                         await edit.write(fresh.config, fresh.entries, revise=False)
                 await self.of(edit.server)
@@ -162,8 +213,16 @@ class Planner:
 
     async def _compile(self, server: Server) -> Plan:
         family = family_of(server.config.setup, self._vocabularies.families)
-        plan = await asyncio.to_thread(compile_plan, server, family)
+        plan = await self._compile_as_it_is(server, family)
         if await self._can_be_fresher(plan):
-            plan = await asyncio.to_thread(compile_plan, await self.refreshed(server), family)
+            plan = await self._compile_as_it_is(await self.refreshed(server), family)
             return dataclasses.replace(plan, is_unsaved=True)
         return plan
+
+    async def _compile_as_it_is(self, server: Server, family: Family | None) -> Plan:
+        """A pack is tokenized once for each vocabulary, so only the first server to use it loads one."""
+        sending, lexicon = _sending(server.config.setup, family), None
+        if sending.facts and not self._packs.has(_packs_on(server.config), sending):
+            loaded = await self._vocabularies.at_hand(family)
+            lexicon = loaded.lexicon if loaded and loaded.facts == sending.facts else None
+        return await asyncio.to_thread(compile_plan, server, family, self._packs, lexicon)

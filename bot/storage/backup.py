@@ -23,6 +23,7 @@ TABLES = (
     "tallies",
     "usage",
     "operator_key_usage",
+    "change_log",
 )
 _VERSION = "migration"
 

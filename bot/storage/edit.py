@@ -1,15 +1,16 @@
 """One change to one server: everything that can be done inside its transaction, under its row lock."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import msgspec
 from msgspec.structs import replace
 
 from bot.bias.entries import Entry
 from bot.errors import UserError
+from bot.storage import log
 from bot.storage.database import Connection
-from bot.storage.records import Config, Credential, Server, Setup, Snapshot
+from bot.storage.records import Config, Credential, Difference, Server, Setup, Snapshot
 
 UNDO_DEPTH = 10
 
@@ -18,25 +19,36 @@ async def decode_entries(stored: bytes) -> list[Entry]:
     return await asyncio.to_thread(msgspec.json.decode, stored, type=list[Entry])
 
 
+async def decode_lists(stored: bytes) -> dict[str, list[Entry]]:
+    if stored == b"{}":
+        return {}
+    return await asyncio.to_thread(msgspec.json.decode, stored, type=dict[str, list[Entry]])
+
+
 class Edit:
     def __init__(self, connection: Connection, server: Server) -> None:
         self._connection = connection
         self._guild_id = server.guild_id
         self.server = server
         self.is_written = False
+        self.label: str | None = None  # Of the change, once it is known to be one.
 
-    async def checkpoint(self, label: str, *, with_list: bool, snapshot_of: str | None = None) -> None:
+    async def checkpoint(
+        self, label: str, *, with_list: bool, snapshot_of: str | None = None, with_narrower: bool = False
+    ) -> None:
         """Keep the present state for undo. Call it before the writes, and name all that they touch."""
+        self.label = label
         await self._connection.execute(
             """
             INSERT INTO change_history
             SELECT active.guild_id, nextval('stamps'), $2, active.config,
-                   CASE WHEN $3 THEN active.llm_logit_biases END, $4, saved.setup, saved.llm_logit_biases
+                   CASE WHEN $3 THEN active.llm_logit_biases END, $4, saved.setup, saved.llm_logit_biases,
+                   CASE WHEN $5 THEN active.narrower_lists END
             FROM server_chat_configs active
             LEFT JOIN saved_provider_configs saved ON saved.guild_id = $1 AND saved.provider = $4
             WHERE active.guild_id = $1
             """,
-            *(self._guild_id, label, with_list, snapshot_of),
+            *(self._guild_id, label, with_list, snapshot_of, with_narrower),
         )
         await self._connection.execute(
             "DELETE FROM change_history WHERE guild_id = $1 AND position NOT IN"
@@ -61,8 +73,25 @@ class Edit:
         )
         self._now(config=config, entries=entries, revision=revision)
 
+    async def write_narrower(self, narrower: Mapping[str, Sequence[Entry]]) -> None:
+        """Beside a `write`, which gives the revision."""
+        if narrower is not self.server.narrower:
+            await self._connection.execute(
+                "UPDATE server_chat_configs SET narrower_lists = $2 WHERE guild_id = $1",
+                *(self._guild_id, await asyncio.to_thread(msgspec.json.encode, narrower)),
+            )
+            self._now(narrower=narrower)
+
+    async def log(self, user_id: int, difference: Difference) -> None:
+        await log.add(self._connection, self._guild_id, user_id, difference)
+
+    async def delete_tallies(self, names: Sequence[str]) -> None:
+        await self._connection.execute(
+            "DELETE FROM tallies WHERE guild_id = $1 AND name = ANY($2::text[])", self._guild_id, names
+        )
+
     async def take_back(self) -> tuple[str, Config, Sequence[Entry]]:
-        """Remove the last checkpoint and restore its snapshot. Returns what is left to `write`."""
+        """Remove the last checkpoint, and restore its snapshot and narrower lists. Returns the rest."""
         row = await self._connection.fetchrow(
             "DELETE FROM change_history WHERE guild_id = $1 AND position ="
             " (SELECT max(position) FROM change_history WHERE guild_id = $1) RETURNING *",
@@ -78,7 +107,9 @@ class Edit:
                 self._guild_id,
                 *(row["snapshot_provider"], row["snapshot_setup"], row["snapshot_logit_biases"]),
             )
-        stored = row["llm_logit_biases"]
+        if row["narrower_lists"] is not None:
+            await self.write_narrower(await decode_lists(row["narrower_lists"]))
+        stored, self.label = row["llm_logit_biases"], f"undo of {row['label']}"
         entries = self.server.entries if stored is None else await decode_entries(stored)
         return row["label"], msgspec.json.decode(row["config"], type=Config), entries
 

@@ -8,6 +8,7 @@ from msgspec import Struct
 from bot.bias.bias_map import VocabularyFacts
 from bot.bias.entries import Entry
 from bot.bias.sampling import Sampling
+from bot.bias.scopes import SERVER
 from bot.errors import UserError
 from bot.model_card import ModelCard
 
@@ -46,6 +47,7 @@ class Access(Struct, frozen=True):
     max_replies: int = 5
     daily_tokens: int = 0  # For the whole server. 0: no cap.
     member_daily_tokens: int = 0
+    editor_role: int = 0  # Its members may tend the lists.
 
 
 class Config(Struct, frozen=True, omit_defaults=True):
@@ -54,6 +56,7 @@ class Config(Struct, frozen=True, omit_defaults=True):
     output: Output | None = None
     access: Access = Access()
     paused: bool = False
+    packs: tuple[str, ...] = ()
 
 
 class Credential(Struct, frozen=True):
@@ -66,6 +69,26 @@ class Snapshot(Struct, frozen=True):
     entries: Sequence[Entry]
 
 
+class Some(Struct, frozen=True):
+    """A number of entries, and the texts of the first few."""
+
+    count: int = 0
+    texts: tuple[str, ...] = ()
+
+
+class Difference(Struct, frozen=True, omit_defaults=True):
+    """What one change did."""
+
+    label: str
+    scopes: tuple[str, ...] = ()  # The lists that it changed.
+    added: Some = Some()
+    changed: Some = Some()
+    removed: Some = Some()
+    packs_added: tuple[str, ...] = ()
+    packs_removed: tuple[str, ...] = ()
+    settings: tuple[str, ...] = ()  # Their names, and never their values.
+
+
 class Server(Struct, frozen=True):
     guild_id: int
     revision: int = 0
@@ -74,6 +97,14 @@ class Server(Struct, frozen=True):
     entries: Sequence[Entry] = ()
     credentials: Mapping[str, Credential] = {}
     probes: Mapping[tuple[str, str, str], str] = {}
+    narrower: Mapping[str, Sequence[Entry]] = {}  # The lists of channels and characters, by scope.
+
+    def list_of(self, scope: str) -> Sequence[Entry]:
+        return self.entries if scope == SERVER else self.narrower.get(scope, ())
+
+    @property
+    def lists(self) -> dict[str, Sequence[Entry]]:
+        return {SERVER: self.entries, **self.narrower}
 
     def check_revision(self, shown_for: int | None) -> None:
         if shown_for not in (None, self.revision):

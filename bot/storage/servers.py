@@ -9,13 +9,14 @@ from weakref import WeakValueDictionary
 import msgspec
 from msgspec.structs import replace
 
+from bot.storage import log
 from bot.storage.cache import StampedCache
 from bot.storage.database import Connection, Database
-from bot.storage.edit import Edit, decode_entries
+from bot.storage.edit import Edit, decode_entries, decode_lists
 from bot.storage.records import Config, Credential, Server, Setup
 
 CHANNEL = "hushword_writes"
-CACHED_ENTRIES = 60_000  # Whole lists are for admins' commands. Replies need only the smaller plans.
+CACHED_ENTRIES = 61_000  # Whole lists are for admins' commands. Replies need only the smaller plans.
 _SERVER_WEIGHT = 20  # What a server's settings count as, in entries.
 
 
@@ -23,7 +24,7 @@ class ServerStore:
     def __init__(self, database: Database) -> None:
         self._database = database
         self._servers: StampedCache[Server] = StampedCache(
-            self.read, CACHED_ENTRIES, lambda server: len(server.entries) + _SERVER_WEIGHT
+            self.read, CACHED_ENTRIES, lambda server: sum(map(len, server.lists.values())) + _SERVER_WEIGHT
         )
         self._caches: list[StampedCache[Any]] = [self._servers]
         self._turns: WeakValueDictionary[int, asyncio.Lock] = WeakValueDictionary()
@@ -53,6 +54,10 @@ class ServerStore:
                 "SELECT config FROM server_chat_configs WHERE guild_id = $1", guild_id
             )
         return msgspec.json.decode(stored or b"{}", type=Config)
+
+    async def changes(self, guild_id: int) -> list[log.Logged]:
+        async with self._database.reading() as connection:
+            return await log.read(connection, guild_id)
 
     async def credential(self, guild_id: int, provider: str) -> Credential:
         async with self._database.reading() as connection:
@@ -158,4 +163,5 @@ async def _read(connection: Connection, guild_id: int) -> Server | None:
         await decode_entries(row["llm_logit_biases"]),
         {provider: Credential(key, granted) for provider, key, granted in row["credentials"]},
         {(provider, model, family): verdict for provider, model, family, verdict in row["probes"]},
+        await decode_lists(row["narrower_lists"]),
     )

@@ -5,7 +5,7 @@ from bot.ui.respond import Interaction, is_admin, say
 FIRST_STEPS = """\
 **Hushword is here.** I chat, and this server's admins decide which words I use.
 1. `/config provider switch` chooses who runs the model, and asks for its key.
-2. `/config logit-bias add terms:sorry` bans a word. `upload` takes a SillyTavern list.
+2. `/config pack add pack:cliches` bans the usual clichés, and `/config logit-bias add terms:sorry` any word.
 3. Mention me to talk. `/help` has the rest."""
 
 FOR_EVERYONE = """\
@@ -18,14 +18,15 @@ pictures if the model can. **Stop** and **Regenerate** work for whoever asked, a
 FOR_ADMINS = """\
 **Setting up**
 `/config provider switch` chooses the provider, `/model text` the model, and `/config prompt` my character. \
-`/config access` says who may chat, and how much.
+`/config access` says who may chat and how much, and names an editor role, whose members use `/words`.
 
 **The list:** `/config logit-bias …`
 - `add` words or phrases, with commas between. -100 is a ban; -5 or +5 is a nudge. \
-`with` names what I write instead.
+`with` names what I write instead, and `channel` where it holds.
+- `/config pack` has ready-made lists.
 - `upload` a list from SillyTavern or a like tool; `export` gives it back.
 - `suggest` finds what I keep repeating. On a reply of mine, **Apps → Ban a phrase** bans part of it.
-- `list`, `remove`, `undo`, `pause` and `resume` tend it.
+- `list`, `remove`, `undo`, `history`, `pause` and `resume` tend it.
 
 **Does it work?**
 `/config status` sums it up, and `/config provider probe` tries the provider. `/config logit-bias test` \

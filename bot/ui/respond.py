@@ -10,6 +10,7 @@ import discord
 from discord.ext import commands
 
 from bot.admin.services import Services
+from bot.admin.where import acting_user
 from bot.errors import UserError, log_unexpected
 
 
@@ -39,9 +40,31 @@ def is_admin(interaction: Interaction) -> bool:
 
 async def admit_admin(interaction: Interaction) -> bool:
     """Discord's default permission is only a default: a server can open a command to anyone."""
-    if not is_admin(interaction) and interaction.type is not discord.InteractionType.autocomplete:
-        await say(interaction, "⚠️ That needs the Manage Server permission. Ask one of this server's admins.")
-    return is_admin(interaction)
+    return await _admit(interaction, is_admin(interaction), "")
+
+
+async def is_editor(interaction: Interaction) -> bool:
+    """An admin, or a member of the server's editor role."""
+    if is_admin(interaction) or not isinstance(interaction.user, discord.Member):
+        return is_admin(interaction)
+    role = await interaction.client.services.preferences.editor_role(guild_id(interaction))
+    return bool(role) and interaction.user.get_role(role) is not None
+
+
+async def admit_editor(interaction: Interaction) -> bool:
+    try:
+        return await _admit(interaction, await is_editor(interaction), ", or the editor role")
+    except UserError as error:
+        await fail(interaction, error)
+        return False
+
+
+async def _admit(interaction: Interaction, is_allowed: bool, other_way: str) -> bool:
+    if not is_allowed and interaction.type is not discord.InteractionType.autocomplete:
+        refusal = f"⚠️ That needs the Manage Server permission{other_way}. Ask one of this server's admins."
+        await say(interaction, refusal)
+    acting_user.set(interaction.user.id)
+    return is_allowed
 
 
 async def acknowledge(interaction: Interaction) -> int:

@@ -1,10 +1,41 @@
 """What the list does at present, in the words that every feature's answers share."""
 
-from bot.admin.overview import Counts, Overview
+from bot.admin.overview import Counts, Effect, Overview
 from bot.bias.bias_map import Standing
 from bot.ui import markdown as md
+from bot.ui import places
 
 UNDO = "-# `/config logit-bias undo` takes this back."
+
+
+_EFFECTS = {
+    Effect.NEVER: "banned",
+    Effect.REPLACED: "replaced",
+    Effect.AVOIDED: "avoided where a repair works",
+    Effect.BLOCKED: "blocked only as spelled",
+    Effect.RARER: "only made rarer",
+    Effect.LIKELIER: "made likelier",
+    Effect.ALLOWED: "allowed",
+    Effect.OVERRULED: "overruled by a later list",
+    Effect.WAITING: "waiting for a provider",
+    Effect.PAUSED: "paused",
+    Effect.NOTHING: "with no effect on this model",
+}
+
+
+def effects(counts: Counts) -> str:
+    return ", ".join(f"{counts.effects[e]:,} {words}" for e, words in _EFFECTS.items() if counts.effects[e])
+
+
+def sources(overview: Overview) -> str:
+    return ", ".join(
+        f"{len(entries):,} from {places.name(scope)}" for scope, entries in overview.lists.items()
+    )
+
+
+def obstacle(overview: Overview) -> str | None:
+    """What keeps the whole list from acting."""
+    return sending(overview) if overview.plan.config.paused or overview.route is None else None
 
 
 def tally(counts: Counts) -> str:

@@ -11,9 +11,10 @@ from bot.ui.chat import commands as chat
 from bot.ui.decoding import commands as decoding
 from bot.ui.diagnostics import commands as diagnostics
 from bot.ui.lists import commands as entries
-from bot.ui.lists import files
+from bot.ui.lists import files, history
+from bot.ui.packs import commands as packs
 from bot.ui.providers import commands as providers
-from bot.ui.respond import admit_admin, fail
+from bot.ui.respond import admit_admin, admit_editor, fail
 from bot.ui.server import commands as server
 from bot.ui.usage import commands as usage
 
@@ -33,10 +34,15 @@ _LOGIT_BIAS: Group = (
         "test": diagnostics.test,
         "preview": diagnostics.preview,
         "suggest": entries.suggest,
-        "undo": entries.undo,
+        "undo": history.undo,
+        "history": history.history,
         "pause": entries.pause,
         "resume": entries.resume,
     },
+)
+_PACK: Group = (
+    "Ready-made lists",
+    {"add": packs.add, "remove": packs.remove, "list": packs.show_all, "show": packs.show},
 )
 _PROVIDER: Group = (
     "Who runs the model",
@@ -65,6 +71,7 @@ FOR_ADMINS: dict[str, Group] = {
         "Set up the bot for this server",
         {
             "logit-bias": _LOGIT_BIAS,
+            "pack": _PACK,
             "provider": _PROVIDER,
             "sampling": _SAMPLING,
             "output": _OUTPUT,
@@ -77,6 +84,15 @@ FOR_ADMINS: dict[str, Group] = {
     ),
     "model": ("Choose the model", {"text": providers.text}),
 }
+# Discord hides `/config` from members without Manage Server, so editors get the same commands here.
+FOR_EDITORS: dict[str, Group] = {
+    "words": (
+        "For the editor role: tend the words that I avoid or favour",
+        {**_LOGIT_BIAS[1], "pack": _PACK},
+    ),
+}
+_BAN_A_PHRASE = "Ban a phrase"
+_EDITORS_MAY = (*(f"{name} " for name in FOR_EDITORS), "config logit-bias ", "config pack ", _BAN_A_PHRASE)
 
 
 def _build(name: str, node: Group | Callback) -> app_commands.Group | app_commands.Command[Any, ..., None]:
@@ -89,18 +105,19 @@ def _build(name: str, node: Group | Callback) -> app_commands.Group | app_comman
 
 
 def commands() -> list[app_commands.Group | app_commands.Command[Any, ..., None] | app_commands.ContextMenu]:
-    menu = app_commands.ContextMenu(name="Ban a phrase", callback=entries.ban_a_phrase)
+    menu = app_commands.ContextMenu(name=_BAN_A_PHRASE, callback=entries.ban_a_phrase)
     for_admins = [*(_build(*item) for item in FOR_ADMINS.items()), menu]
     for command in for_admins:
         command.default_permissions = discord.Permissions(manage_guild=True)
-    return [*for_admins, *(_build(*item) for item in FOR_EVERYONE.items())]
+    return [*for_admins, *(_build(*item) for item in (*FOR_EDITORS.items(), *FOR_EVERYONE.items()))]
 
 
 class Tree(app_commands.CommandTree[Any]):
     async def interaction_check(self, interaction: discord.Interaction[Any], /) -> bool:
-        """Whatever is not named as public is for admins, its autocomplete included."""
-        name = interaction.command.qualified_name if interaction.command else None
-        return name in FOR_EVERYONE or await admit_admin(interaction)
+        """Whatever is not named as public or as for editors is for admins, its autocomplete included."""
+        name = interaction.command.qualified_name if interaction.command else ""
+        admit = admit_editor if name.startswith(_EDITORS_MAY) else admit_admin
+        return name in FOR_EVERYONE or await admit(interaction)
 
     async def on_error(
         self, interaction: discord.Interaction[Any], error: app_commands.AppCommandError, /

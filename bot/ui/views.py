@@ -1,4 +1,4 @@
-"""Buttons, pickers and modals for admins. Each checks the permission again when it is used."""
+"""Buttons, pickers and modals for admins and editors. Each checks the permission again when it is used."""
 
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
@@ -6,10 +6,11 @@ from typing import Any
 
 import discord
 
-from bot.ui.respond import Interaction, acknowledge, admit_admin, fail, say
+from bot.ui.respond import Interaction, acknowledge, admit_admin, admit_editor, fail, say
 
 LIFETIME_SECONDS = 15 * 60
 MAX_OPTIONS = 25
+Render = Callable[[int], Awaitable[tuple[str, int, int]]]
 
 
 @dataclass(frozen=True)
@@ -17,6 +18,7 @@ class Button:
     label: str
     act: Callable[[int], Awaitable["Answer"]]  # Takes the revision that the admin has seen.
     style: discord.ButtonStyle = discord.ButtonStyle.primary
+    for_admins: bool = False  # Alone, even on an answer that is for editors.
 
 
 @dataclass(frozen=True)
@@ -31,18 +33,21 @@ class Answer:
     revision: int = 0
     buttons: Sequence[Button | ModalButton] = ()
     files: dict[str, bytes] = field(default_factory=dict)
+    details: "Answer | None" = None  # The mechanics, behind a button.
+    for_editors: bool = False  # Too.
 
     async def send(self, interaction: Interaction) -> None:
-        view = Buttons(self) if self.buttons else None
+        view = Buttons(self) if self.buttons or self.details else None
         await say(interaction, self.text, view=view, files=self.files)
 
 
 class AdminView(discord.ui.View):
-    def __init__(self) -> None:
+    def __init__(self, *, for_editors: bool) -> None:
         super().__init__(timeout=LIFETIME_SECONDS)
+        self._admit = admit_editor if for_editors else admit_admin
 
     async def interaction_check(self, interaction: discord.Interaction[Any], /) -> bool:
-        return await admit_admin(interaction)
+        return await self._admit(interaction)
 
     async def on_error(self, interaction: discord.Interaction[Any], error: Exception, _item: Any, /) -> None:
         await fail(interaction, error)
@@ -50,22 +55,36 @@ class AdminView(discord.ui.View):
 
 class Buttons(AdminView):
     def __init__(self, answer: Answer) -> None:
-        super().__init__()
+        super().__init__(for_editors=answer.for_editors)
         self.revision = answer.revision
         for button in answer.buttons:
             self.add_item(_Pressed(button, self) if isinstance(button, Button) else _Opener(button))
+        if answer.details:
+            self.add_item(_Details(answer.details))
+
+
+class _Details(discord.ui.Button[Buttons]):
+    def __init__(self, details: Answer) -> None:
+        super().__init__(label="Details")
+        self._details = details
+
+    async def callback(self, interaction: discord.Interaction[Any]) -> None:
+        await self._details.send(interaction)
 
 
 class _Pressed(discord.ui.Button[Buttons]):
     def __init__(self, button: Button, owner: Buttons) -> None:
         super().__init__(label=button.label, style=button.style)
-        self._act, self._owner = button.act, owner
+        self._act, self._owner, self._for_admins = button.act, owner, button.for_admins
 
     async def callback(self, interaction: discord.Interaction[Any]) -> None:
+        if self._for_admins and not await admit_admin(interaction):
+            return
         self.disabled = True
         await interaction.response.edit_message(view=self._owner)
         answer = await self._act(self._owner.revision)
-        self._owner.revision = answer.revision  # The admin has seen this change, so the others stay good.
+        # The admin has seen this change, so the other buttons stay good.
+        self._owner.revision = answer.revision or self._owner.revision
         await answer.send(interaction)
 
 
@@ -85,7 +104,7 @@ class Picker(AdminView):
         options: list[discord.SelectOption],
         act: Callable[[list[str]], Awaitable[Answer]],
     ) -> None:
-        super().__init__()
+        super().__init__(for_editors=True)
         self._act = act
         self._menu: discord.ui.Select[Picker] = discord.ui.Select(
             placeholder=placeholder, options=options, max_values=len(options)
@@ -102,18 +121,22 @@ class Picker(AdminView):
 class Pager(AdminView):
     """`render` gives a page's text, its number and the last number, read anew at each turn."""
 
-    def __init__(self, render: Callable[[int], Awaitable[tuple[str, int, int]]]) -> None:
-        super().__init__()
-        self._render = render
+    def __init__(self, render: Render, details: Render | None = None) -> None:
+        super().__init__(for_editors=True)
+        self._render, self._other = render, details or render
         self._number = self._last = 0
+        if details is None:
+            self.remove_item(self.details)
 
     async def show(self, interaction: Interaction, number: int = 0) -> None:
         if not interaction.response.is_done():
             await interaction.response.defer()
         text, self._number, self._last = await self._render(number)
+        for turner in () if self._last else (self.first, self.previous, self.following, self.last):
+            self.remove_item(turner)
         self.first.disabled = self.previous.disabled = self._number == 0
         self.following.disabled = self.last.disabled = self._number == self._last
-        await interaction.edit_original_response(content=text, view=self if self._last else None)
+        await interaction.edit_original_response(content=text, view=self)
 
     @discord.ui.button(label="First")
     async def first(self, interaction: Interaction, _: Any) -> None:
@@ -131,20 +154,33 @@ class Pager(AdminView):
     async def last(self, interaction: Interaction, _: Any) -> None:
         await self.show(interaction, self._last)
 
+    @discord.ui.button(label="Details")
+    async def details(self, interaction: Interaction, button: discord.ui.Button["Pager"]) -> None:
+        self._render, self._other = self._other, self._render
+        button.label = "Hide details" if button.label == "Details" else "Details"
+        await self.show(interaction, self._number)
+
 
 class TextModal(discord.ui.Modal):
     """One field. Its custom id is `text`."""
 
     def __init__(
-        self, title: str, label: str, hint: str, act: Callable[[str], Awaitable[Answer]], **text_input: Any
+        self,
+        title: str,
+        label: str,
+        hint: str,
+        act: Callable[[str], Awaitable[Answer]],
+        *,
+        for_editors: bool = False,
+        **text_input: Any,
     ) -> None:
         super().__init__(title=title, timeout=4 * LIFETIME_SECONDS)
-        self._act = act
+        self._act, self._admit = act, admit_editor if for_editors else admit_admin
         self._field: discord.ui.TextInput[TextModal] = discord.ui.TextInput(custom_id="text", **text_input)
         self.add_item(discord.ui.Label(text=label, description=hint, component=self._field))
 
     async def interaction_check(self, interaction: discord.Interaction[Any], /) -> bool:
-        return await admit_admin(interaction)
+        return await self._admit(interaction)
 
     async def on_submit(self, interaction: discord.Interaction[Any], /) -> None:
         await acknowledge(interaction)

@@ -16,6 +16,7 @@ from bot.generation.admission import Asker, RefusedError, WrongChannelError
 from bot.generation.chat import Chat
 from bot.generation.reply import Reply
 from bot.ui import markdown as md
+from bot.ui import places
 from bot.ui.chat.history import History, Said
 from bot.ui.chat.live import LiveReply, reply_to
 from bot.ui.chat.pacer import Pacer
@@ -51,7 +52,6 @@ class _Job:
 
     async def _write(self, history: History, chat: Chat, question: _Question) -> None:
         async with chat.admit(question.asker) as route:
-            self.live.matcher = route.plan.matcher
             self.reply.is_constrained = route.plan.config.output is not None
             if not self.reply.is_constrained:
                 self.reply.on_change = self.live.update
@@ -59,6 +59,7 @@ class _Job:
             try:
                 read = await history.read(question.newest, route)
                 self.reply.notes += read.notes
+                self.live.matcher = chat.sparing(route, read.turns).plan.matcher
                 async with aclosing(chat.stream(route, read.turns, has_older=read.has_older)) as events:
                     async for event in events:
                         self.reply.apply(event)
@@ -69,12 +70,11 @@ class _Job:
 
 
 def _asker(guild: int, user: discord.User | discord.Member, channel: Any) -> Asker:
-    above = getattr(channel, "parent", None) or channel
-    places = frozenset(filter(None, (channel.id, above.id, getattr(above, "category_id", None))))
+    ids, scopes = frozenset(places.ids_of(channel)), places.scopes_of(channel)
     if not isinstance(user, discord.Member):
-        return Asker(guild, user.id, places, channel_id=channel.id)
+        return Asker(guild, user.id, ids, channel_id=channel.id, scopes=scopes)
     roles = frozenset(role.id for role in user.roles)
-    return Asker(guild, user.id, places, roles, user.guild_permissions.manage_guild, channel.id)
+    return Asker(guild, user.id, ids, roles, user.guild_permissions.manage_guild, channel.id, scopes)
 
 
 class Responder:

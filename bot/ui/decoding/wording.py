@@ -72,4 +72,6 @@ def output(overview: Overview, enforcement: Enforcement) -> str:
         how = "The model is told the format, and each reply is validated and retried before it is posted."
     else:
         how = f"{overview.route.profile.label} enforces it, and each reply is validated before it is posted."
+    if enforcement.banned_choices:
+        how += f"\n⚠️ I will never answer {md.some(enforcement.banned_choices)}: the list bans that."
     return f"**Output**: `{chosen.kind}`. {how}"

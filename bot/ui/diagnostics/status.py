@@ -7,6 +7,7 @@ from bot.ui import markdown as md
 from bot.ui import summary
 from bot.ui.decoding.wording import output, sampling
 from bot.ui.providers import wording as providers
+from bot.ui.server.wording import limits
 
 _STEPS = {
     "replace": "replaced",
@@ -56,20 +57,28 @@ def status(result: Status) -> str:
     overview, tallies, config = result.overview, result.tallies, result.overview.server.config
     caution = overview.plan.profile.caution if overview.plan.profile else ""
     return md.lines(
+        f"**In this channel**: {summary.effects(result.counts)}. They are {summary.sources(overview)}."
+        if result.counts.total
+        else "**In this channel** no word is banned yet. `/config pack list` has ready-made lists.",
+        summary.obstacle(overview),
         f"**Provider**: {providers.model(overview)}",
-        f"**Bias**: {_honoured(overview)}",
-        f"**List**: {md.entries(result.counts.total)}: {summary.tally(result.counts)}",
-        f"**Output check**: {md.count(tallies['catches'], 'catch', 'catches')}, "
+        limits(config.access),
+        f"**So far**: {md.count(tallies['catches'], 'catch', 'catches')}, "
         f"{md.count(tallies['retries'], 'retry', 'retries')} and "
         f"{md.count(tallies['dropped'], 'dropped sentence')}, "
         f"in {md.count(tallies['replies'], 'reply', 'replies')}",
         _repairs(result),
         output(overview, result.enforcement) if config.output else None,
         sampling(overview) if config.setup.sampling else None,
-        "\n" + summary.sending(overview),
         providers.moved_ids(result.moved_ids),
         f"⚠️ {caution}" if caution else None,
         f"⚠️ The last reply failed: {md.code(result.last_reply.failure, 300)}"
         if result.last_reply.failure
         else None,
+    )
+
+
+def details(result: Status) -> str:
+    return md.lines(
+        f"**Bias**: {_honoured(result.overview)}", providers.details(result.overview, result.counts)
     )

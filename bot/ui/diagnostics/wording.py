@@ -4,7 +4,7 @@ from bot.admin.diagnostics import RequestBody, Trial
 from bot.admin.overview import Overview
 from bot.admin.preview import Candidate, Preview
 from bot.ui import markdown as md
-from bot.ui import summary
+from bot.ui import places, summary
 from bot.ui.lists import wording as entries
 
 _SHOWN_HITS = 8
@@ -13,19 +13,24 @@ _SHOWN_TOKENS = 40
 _SHOWN_CANDIDATES = 10
 
 
+def _lead(result: Trial) -> str:
+    trips = f"That text trips {md.entries(len(result.caught))}"
+    if not result.caught:
+        return "**That text passes: I would post it as it is.**"
+    if all(entry.replacement is not None for entry, _ in result.caught):
+        return f"**{trips}, so I would change it.**"
+    return f"**{trips}, so I would have it reworded before anyone sees it.**"
+
+
 def trial(result: Trial) -> str:
     hits = [
         f"- {entries.name(entry)} {entries.effect(entry)}{', and' * bool(entry.replacement)} "
-        f"catches {md.code(words, 40)}"
+        f"catches {md.code(words, 40)} · from {places.name(result.scopes.get(entry.id, ''))}"
         for entry, words in result.caught
     ]
-    pieces = [
-        f"{md.code(piece, 16)} {token}" + (f" **({value:+g})**" if value else "")
-        for token, piece, value in result.tokens
-    ]
-    more = f" … and {len(pieces) - _SHOWN_TOKENS:,} more" if len(pieces) > _SHOWN_TOKENS else ""
+    nudged = [entry.text for entry in result.biased if not entry.is_checked]
     return md.lines(
-        f"**That text trips {md.entries(len(hits))}.**" if hits else "**That text passes the output check.**",
+        _lead(result),
         *hits[:_SHOWN_HITS],
         f"- … and {md.some(entry.text for entry, _ in result.caught[_SHOWN_HITS:])}"
         if hits[_SHOWN_HITS:]
@@ -33,13 +38,25 @@ def trial(result: Trial) -> str:
         None
         if result.replaced is None
         else f"After its replacements it reads:\n{md.block(md.clip(result.replaced, _SHOWN_TEXT))}",
+        f"How likely the model is to write it is moved by {md.some(nudged)}." if nudged else None,
+        summary.obstacle(result.overview),
+    )
+
+
+def tokens(result: Trial) -> str:
+    pieces = [
+        f"{md.code(piece, 16)} {token}" + (f" **({value:+g})**" if value else "")
+        for token, piece, value in result.tokens
+    ]
+    more = f" … and {len(pieces) - _SHOWN_TOKENS:,} more" if len(pieces) > _SHOWN_TOKENS else ""
+    return md.lines(
         f"Its tokens are biased by {md.some(entry.text for entry in result.biased)}."
         if result.biased
         else None,
         f"**Tokens**: {' · '.join(pieces[:_SHOWN_TOKENS])}{more}"
         if pieces
         else "No vocabulary is at hand for its tokens.",
-        summary.sending(result.overview) if result.overview.sent is None else None,
+        summary.sending(result.overview),
     )
 
 
@@ -62,7 +79,8 @@ def request(result: RequestBody) -> str:
     if len(result.temporary) > _SHOWN_TOKENS:
         ids += " and more; the second file has all"
     return md.lines(
-        "The attached body is what the next mention sends. The key travels in a header and is not in it.",
+        "The attached body is what the next mention here sends. The key travels in a header and is not in it.",
+        f"Its entries: {summary.sources(result.overview)}." if result.overview.lists else None,
         summary.sending(result.overview),
         _own_bans(result.overview),
         f"The last reply also banned, for itself alone: {ids}."
@@ -98,16 +116,27 @@ def _row(candidate: Candidate) -> str:
 
 
 def preview(result: Preview) -> str:
-    overview, top = result.overview, len(result.candidates) - 1
+    overview, shown = result.overview, shown_candidates(result)
+    moved = sum(max(0, candidate.before - candidate.after) for candidate in shown)
+    works = overview.route and overview.route.bias_works and overview.plan.facts
     return md.lines(
-        "**The reply's first token, without and with the list**",
-        *map(_row, shown_candidates(result)),
-        f"This covers only the model's top {top} candidates, before temperature and top-k, top-p or min-p. "
-        "A bias on any other token does not show.",
+        f"**The list changes how about {moved:.0%} of such replies begin.**"
+        if moved >= 0.005
+        else "**The list hardly changes how such a reply begins.**",
+        "The chance of each beginning, without and with the list:",
+        *map(_row, shown),
+        None
+        if works
+        else "⚠️ This model cannot be nudged, so that is only how it would be. Bans hold all the same.",
+    )
+
+
+def preview_details(result: Preview) -> str:
+    return md.lines(
+        f"This covers only the model's top {len(result.candidates) - 1} candidates for the first token, before "
+        "temperature and top-k, top-p or min-p. A bias on any other token does not show.",
         "The repetition penalty is an estimate: it depends on the sign of raw logits, which logprobs lose."
         if any(candidate.is_penalised for candidate in result.candidates)
         else None,
-        None
-        if overview.route and overview.route.bias_works and overview.plan.facts
-        else f"⚠️ {summary.sending(overview)}",
+        summary.sending(result.overview),
     )

@@ -6,22 +6,30 @@ import discord
 from discord import app_commands
 from discord.app_commands import Choice
 
-from bot.admin.changes import Change
-from bot.admin.lists import Lists, Removal
-from bot.bias import replacements
-from bot.bias.entries import MAX_TERM_LENGTH, Entry, Match
+from bot.admin.lists import ElsewhereError, Lists
+from bot.admin.where import Where
+from bot.bias import scopes
+from bot.bias.entries import MAX_TERM_LENGTH, Match
+from bot.bias.terms import trimmed_phrase
 from bot.errors import UserError
 from bot.ui import markdown as md
-from bot.ui import summary
-from bot.ui.lists import wording
+from bot.ui import places, summary
+from bot.ui.lists import details, wording
+from bot.ui.lists.answers import changed as changed
+from bot.ui.lists.answers import removed
+from bot.ui.lists.history import undo as undo
 from bot.ui.notices import spoken_text
-from bot.ui.respond import MESSAGE_LIMIT, Interaction, acknowledge, guild_id, say
-from bot.ui.views import MAX_OPTIONS, Answer, Button, ModalButton, Pager, Picker, TextModal
+from bot.ui.places import Place
+from bot.ui.respond import Interaction, acknowledge, guild_id, say
+from bot.ui.views import MAX_OPTIONS, Answer, Button, Pager, Picker, TextModal
 
 PAGE_SIZE = 10
 _MESSAGES_READ = 500
 _LEAST_REPLIES = 5
 
+FORMS = "Their other forms too: smirks, smirked, smirking"
+CASE = "Only with these capitals, for names such as Hope"
+ELSEWHERE = "Another channel than this one"
 MATCHES = [
     Choice(name="word: whole words and phrases, in any case", value="word"),
     Choice(name="tokens: every token of it, which hits other words too", value="tokens"),
@@ -34,42 +42,14 @@ def match_of(choice: str | None) -> Match | None:
     return choice  # type: ignore[return-value]  # Discord allows only the choices.
 
 
-def changed(lists: Lists, result: Change) -> Answer:
-    server, ids = result.overview.server, result.tokenless_ids
-    guild = server.guild_id
-
-    async def use_tokens(revision: int) -> Answer:
-        return changed(lists, await lists.rematch(guild, ids, "tokens", revision))
-
-    button = Button(f"Use match:tokens for {md.entries(len(ids))}", use_tokens, discord.ButtonStyle.secondary)
-    return Answer(wording.change(result), server.revision, [button] if ids else [])
-
-
-def replacement_button(lists: Lists, guild: int, entry: Entry) -> ModalButton:
-    async def act(text: str) -> Answer:
-        return changed(lists, await lists.set_replacement(guild, entry.id, text))
-
-    label, hint = (
-        md.visible(entry.text, 30),
-        'What I write instead. "" deletes the term, and a|b gives a choice.',
-    )
-    return ModalButton(
-        f"Replace “{label}”",
-        lambda: TextModal(
-            "A replacement", f"Instead of “{label}”", hint, act, max_length=replacements.MAX_LENGTH
-        ),
-    )
-
-
-def _removed(result: Removal) -> Answer:
-    return Answer(wording.removal(result), result.overview.server.revision)
-
-
 @app_commands.describe(
     terms="Words, phrases or token ids, with commas between. Quotes keep a comma",
-    bias="From -100 (a ban, the default) to 100. Try -5 or 5 for a nudge",
+    bias="From -100 (a ban, the default) to 100. Try -5 or 5 for a nudge; 0 is an exception",
     match="How the terms are matched",
     replacement='Write this instead, at no cost. "" deletes the term, and a|b gives a choice',
+    forms=FORMS,
+    case=CASE,
+    channel="Only in this channel, category or thread",
 )
 @app_commands.rename(replacement="with")
 @app_commands.choices(match=MATCHES)
@@ -79,78 +59,91 @@ async def add(
     bias: float = -100.0,
     match: str | None = None,
     replacement: str | None = None,
+    forms: bool | None = None,
+    case: bool | None = None,
+    channel: Place | None = None,
 ) -> None:
     """Ban, replace, discourage or encourage words"""
     guild, lists = await acknowledge(interaction), interaction.client.services.lists
-    await changed(lists, await lists.add(guild, terms, bias, match_of(match), replacement)).send(interaction)
+    where = await places.speaking(interaction, channel)
+    result = await lists.add(
+        guild, terms, bias, match_of(match), replacement, forms=forms, case=case, where=where
+    )
+    await changed(lists, result).send(interaction)
 
 
 async def _complete_entry(interaction: Interaction, typed: str) -> list[Choice[str]]:
+    channel = interaction.namespace.channel
+    scope = scopes.of_channel(channel.id) if channel else scopes.SERVER
     try:
-        found = await interaction.client.services.lists.search(guild_id(interaction), typed)
+        found = await interaction.client.services.lists.search(guild_id(interaction), typed, scope)
     except UserError:
         return []
     return [Choice(name=wording.option_label(entry), value=entry.id) for entry in found[:MAX_OPTIONS]]
 
 
-@app_commands.describe(terms="What to remove, with commas between, or all. Leave it out to pick from a menu")
+@app_commands.describe(
+    terms="What to remove, with commas between, or all. Leave it out to pick from a menu",
+    channel="From this channel's own list",
+)
 @app_commands.autocomplete(terms=_complete_entry)
-async def remove(interaction: Interaction, terms: str | None = None) -> None:
+async def remove(interaction: Interaction, terms: str | None = None, channel: Place | None = None) -> None:
     """Take entries off the list"""
     guild, lists = await acknowledge(interaction), interaction.client.services.lists
+    where = places.editing(channel)
     if terms is None:
-        await _pick_to_remove(interaction, lists, guild)
+        await _pick_to_remove(interaction, lists, guild, where)
     elif terms.strip().lower() == "all":
-        await _confirm_clear(interaction, lists, guild)
+        await _confirm_clear(interaction, lists, guild, where)
     else:
-        await _removed(await lists.remove(guild, terms)).send(interaction)
+        try:
+            await removed(await lists.remove(guild, terms, where=where)).send(interaction)
+        except ElsewhereError as error:
+            await say(interaction, wording.elsewhere(error.scope))
 
 
-async def _pick_to_remove(interaction: Interaction, lists: Lists, guild: int) -> None:
-    server = await lists.filled(guild)
-    revision, newest = server.revision, server.entries[: -MAX_OPTIONS - 1 : -1]
+async def _pick_to_remove(interaction: Interaction, lists: Lists, guild: int, where: Where) -> None:
+    server = await lists.filled(guild, where.scope)
+    revision, entries = server.revision, server.list_of(where.scope)
+    newest = entries[: -MAX_OPTIONS - 1 : -1]
 
     async def act(ids: list[str]) -> Answer:
-        return _removed(await lists.remove(guild, ",".join(ids), revision))
+        return removed(await lists.remove(guild, ",".join(ids), revision, where))
 
     options = [discord.SelectOption(label=wording.option_label(entry), value=entry.id) for entry in newest]
     text = "Pick the entries to remove."
-    if len(server.entries) > len(newest):
+    if len(entries) > len(newest):
         text += f" These are the newest {len(newest)}; type in `terms` to find any other."
     await say(interaction, text, view=Picker("Entries to remove", options, act))
 
 
-async def _confirm_clear(interaction: Interaction, lists: Lists, guild: int) -> None:
-    server = await lists.filled(guild)
+async def _confirm_clear(interaction: Interaction, lists: Lists, guild: int, where: Where) -> None:
+    server = await lists.filled(guild, where.scope)
 
     async def act(revision: int) -> Answer:
-        return _removed(await lists.clear(guild, revision))
+        return removed(await lists.clear(guild, revision, where))
 
-    text = f'Remove all {md.entries(len(server.entries))}? For the word itself, type `"all"` in quotes.'
-    await Answer(text, server.revision, [Button("Remove all", act, discord.ButtonStyle.danger)]).send(
-        interaction
-    )
+    what = f"{md.entries(len(server.list_of(where.scope)))} of {places.name(where.scope)}"
+    text = f'Remove all {what}? For the word itself, type `"all"` in quotes.'
+    button = Button("Remove all", act, discord.ButtonStyle.danger)
+    await Answer(text, server.revision, [button], for_editors=True).send(interaction)
 
 
-@app_commands.describe(search="Show only entries that hold this text")
-async def show(interaction: Interaction, search: str = "") -> None:
-    """Show the entries, their tokens, and what each one does"""
+@app_commands.describe(search="Show only entries that hold this text", channel=ELSEWHERE)
+async def show(interaction: Interaction, search: str = "", channel: Place | None = None) -> None:
+    """Show what holds in this channel, and where each entry comes from"""
     guild, lists = await acknowledge(interaction), interaction.client.services.lists
+    where = places.looking(interaction, channel)
 
     async def render(number: int) -> tuple[str, int, int]:
-        page = await lists.page(guild, search, number, PAGE_SIZE)
-        return wording.page(page, search, MESSAGE_LIMIT), page.number, page.last
+        page = await lists.page(guild, search, number, PAGE_SIZE, where)
+        return wording.page(page, search), page.number, page.last
 
-    await Pager(render).show(interaction)
+    async def render_details(number: int) -> tuple[str, int, int]:
+        page = await lists.page(guild, search, number, PAGE_SIZE, where)
+        return details.page(page), page.number, page.last
 
-
-async def undo(interaction: Interaction) -> None:
-    """Take back the last change to the list or the settings"""
-    label, overview = await interaction.client.services.preferences.undo(await acknowledge(interaction))
-    size = md.entries(len(overview.server.entries))
-    await say(
-        interaction, f"**Undid the last change**: {label}. The list has {size}.\n{summary.sending(overview)}"
-    )
+    await Pager(render, render_details).show(interaction)
 
 
 async def pause(interaction: Interaction) -> None:
@@ -162,14 +155,14 @@ async def pause(interaction: Interaction) -> None:
 async def resume(interaction: Interaction) -> None:
     """Turn a paused list back on"""
     overview = await interaction.client.services.preferences.set_paused(await acknowledge(interaction), False)
-    await say(interaction, f"**The list is on.** {summary.sending(overview)}")
+    await say(interaction, md.lines("**The list is on.**", summary.obstacle(overview)))
 
 
 async def suggest(interaction: Interaction) -> None:
     """Find the words and phrases that I overuse in this channel"""
     guild, services = await acknowledge(interaction), interaction.client.services
     replies = await _own_replies(interaction)
-    found = await services.diagnostics.overused(guild, replies)
+    found = await services.diagnostics.overused(guild, replies, places.looking(interaction))
     if not found:
         await say(interaction, f"Nothing stands out in my last {len(replies)} replies here.")
         return
@@ -213,12 +206,18 @@ async def ban_a_phrase(interaction: Interaction, message: discord.Message) -> No
         raise UserError("That works on my own replies. For other words, use `/config logit-bias add`.")
 
     async def act(text: str) -> Answer:
-        phrases = [line.strip().rstrip(".,") or line for line in text.splitlines() if line.strip()]
+        phrases = [trimmed_phrase(line) for line in text.splitlines() if line.strip()]
         return changed(lists, await lists.ban_phrases(guild, phrases or [""]))
 
     hint = f"Delete all but the phrase, {MAX_TERM_LENGTH} characters at most. Each line is one ban."
     await interaction.response.send_modal(
         TextModal(
-            "Ban a phrase", "Phrase", hint, act, default=spoken_text(message), style=discord.TextStyle.long
+            "Ban a phrase",
+            "Phrase",
+            hint,
+            act,
+            for_editors=True,
+            default=spoken_text(message),
+            style=discord.TextStyle.long,
         )
     )

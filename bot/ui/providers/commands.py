@@ -6,13 +6,16 @@ import discord
 from discord import app_commands
 from discord.app_commands import Choice
 
+from bot import packs
 from bot.admin.services import Services
 from bot.admin.switching import AUTOMATIC, ListMode, Request, Switched
 from bot.errors import UserError
 from bot.providers.profiles import PROFILES
 from bot.ui import markdown as md
 from bot.ui import summary
-from bot.ui.lists.commands import changed
+from bot.ui.decoding import wording as decoding
+from bot.ui.lists.answers import changed
+from bot.ui.packs.commands import offers
 from bot.ui.providers import wording
 from bot.ui.respond import Interaction, acknowledge, guild_id, say
 from bot.ui.views import MAX_OPTIONS, Answer, Button, TextModal
@@ -34,12 +37,23 @@ def _switched(services: Services, result: Switched) -> Answer:
     async def merge(revision: int) -> Answer:
         return changed(services.lists, await services.lists.merge_previous(guild, revision))
 
+    async def bring_samplers(revision: int) -> Answer:
+        overview = await services.preferences.set_sampling(guild, result.left_sampling, revision)
+        return Answer(decoding.sampling(overview), overview.server.revision)
+
     if result.left_behind:
         buttons.append(Button(f"Merge {md.entries(len(result.left_behind))} in", merge))
+    if result.left_sampling:
+        buttons.append(Button("Use the same samplers", bring_samplers))
+    if result.is_first:
+        buttons += offers(
+            services.packs, guild, [name for name in packs.NAMES if name not in server.config.packs]
+        )
     if route and route.profile.bias in ("always", "listed") and route.takes("logit_bias"):
         label, style = "Probe the bias (a few tokens)", discord.ButtonStyle.secondary
         buttons.append(Button(label, lambda revision: _probed(services, guild, revision), style))
-    return Answer(wording.switched(result), server.revision, buttons)
+    details = Answer(wording.details(result.overview, result.counts))
+    return Answer(wording.switched(result), server.revision, buttons, details=details)
 
 
 @app_commands.describe(

@@ -1,11 +1,12 @@
 """Switches, models and probes."""
 
 from bot.admin.models import Suggestion
-from bot.admin.overview import Overview
+from bot.admin.overview import Counts, Overview
 from bot.admin.probing import Probe
 from bot.admin.switching import Switched
 from bot.ui import markdown as md
 from bot.ui import summary
+from bot.ui.decoding import wording as decoding
 
 _PREFILL = {
     None: "",
@@ -17,9 +18,17 @@ _PREFILL = {
 def model(overview: Overview) -> str:
     if overview.route is None:
         return "none yet"
+    return f"**{overview.route.profile.label}**, model {md.code(overview.route.card.id, 80)}"
+
+
+def details(overview: Overview, counts: Counts) -> str:
     family = overview.plan.family
     vocabulary = f"vocabulary {md.code(family.key)}" if family else "vocabulary unknown"
-    return f"**{overview.route.profile.label}**, model {md.code(overview.route.card.id, 80)}, {vocabulary}"
+    return md.lines(
+        f"**Model**: {model(overview)}, {vocabulary}",
+        f"**List**: {md.entries(counts.total)}: {summary.tally(counts)}",
+        summary.sending(overview),
+    )
 
 
 def moved_ids(number: int) -> str | None:
@@ -39,13 +48,30 @@ def switched(result: Switched) -> str:
         "restored, and it lacks them or has another bias. The button merges them in."
         if left
         else None,
+        f"⚠️ **Active again: {md.some(entry.text for entry in result.revived)}**, from this provider's own list. "
+        "`/config logit-bias undo`, and a switch with `list:keep`, do without them."
+        if result.revived
+        else None,
+        f"⚠️ **Left out: {md.some(entry.text for entry in result.discarded)}**, from this provider's own list, "
+        "which the present one takes the place of. `/config logit-bias undo`, and `list:merge`, keep them."
+        if result.discarded
+        else None,
         f"Now using {model(result.overview)}.",
         f"⚠️ {profile.caution}" if profile and profile.caution else None,
         *(f"⚠️ {warning}" for warning in result.warnings),
+        f"The list has {md.entries(total)}: {summary.effects(result.counts)}." if total else None,
+        summary.obstacle(result.overview),
+        f"⚠️ {result.overview.vocabulary_problem} Bans hold all the same."
+        if result.overview.vocabulary_problem
+        else None,
+        f"Each provider has its own samplers, so {decoding.values(result.left_sampling)} stayed behind."
+        if result.left_sampling
+        else None,
         verdict(result.probe) if result.probe else None,
-        f"The list has {md.entries(total)}: {summary.tally(result.counts)}." if total else None,
-        summary.sending(result.overview) if total or result.overview.vocabulary_problem else None,
         moved_ids(result.moved_ids),
+        "A button turns on a ready-made list; `/config pack list` describes them."
+        if result.is_first
+        else None,
         None if total else "Next, ban a word with `/config logit-bias add`, and mention me to chat.",
     )
 

@@ -19,9 +19,13 @@ Place: TypeAlias = discord.TextChannel | discord.ForumChannel | discord.VoiceCha
     max_replies="How many replies I write at once in this server",
     daily_tokens="Tokens that the whole server may use in a day, admins too; 0 is no cap",
     member_daily_tokens="Tokens that each member may use in a day, admins too; 0 is no cap",
+    editor_role="Its members may tend the lists with /words, and nothing else. @everyone clears it",
 )
 @app_commands.rename(
-    max_replies="max-replies", daily_tokens="daily-tokens", member_daily_tokens="member-daily-tokens"
+    max_replies="max-replies",
+    daily_tokens="daily-tokens",
+    member_daily_tokens="member-daily-tokens",
+    editor_role="editor-role",
 )
 async def set_access(
     interaction: Interaction,
@@ -29,11 +33,13 @@ async def set_access(
     max_replies: app_commands.Range[int, 1, 100] | None = None,
     daily_tokens: app_commands.Range[int, 0, 10**12] | None = None,
     member_daily_tokens: app_commands.Range[int, 0, 10**12] | None = None,
+    editor_role: discord.Role | None = None,
 ) -> None:
-    """Limit how fast and how much members can spend"""
+    """Limit how fast and how much members can spend, and name an editor role"""
     guild = await acknowledge(interaction)
+    role = None if editor_role is None else 0 if editor_role.is_default() else editor_role.id
     overview = await interaction.client.services.preferences.set_limits(
-        guild, cooldown, max_replies, daily_tokens, member_daily_tokens
+        guild, cooldown, max_replies, daily_tokens, member_daily_tokens, role
     )
     await say(interaction, wording.access(overview.server.config.access))
 

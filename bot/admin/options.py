@@ -1,0 +1,64 @@
+"""The options `forms` and `case`, applied to new entries. All of it blocks."""
+
+from collections.abc import Mapping, Sequence
+
+from bot.bias import replacements
+from bot.bias.entries import Entry, with_case, with_forms
+from bot.bias.text import has_letters
+from bot.vocab import forms as word_forms
+
+_OFFERED_FOR = 25  # Terms at once. More than that is a list, which has `forms` as an option.
+
+
+def applied(
+    entries: Sequence[Entry], current: Sequence[Entry], language: str, forms: bool | None, case: bool | None
+) -> list[Entry]:
+    """An option that is not given stays as the entry in `current` has it."""
+    known = {entry.identity: entry for entry in current if entry.forms or entry.case}
+    kept: dict[str, Sequence[str]] = {}
+    result = []
+    for entry in entries:
+        before = known.get(entry.identity) if known else None
+        if case or (case is None and before and before.case and before.text == entry.text):
+            entry = with_case(entry)
+        if forms is None and before and before.forms and not entry.forms:
+            kept[entry.id] = before.forms
+        result.append(entry)
+    return inflected(result, _forms_of(result, language) if forms else kept, language)
+
+
+def offered_forms(entries: Sequence[Entry], language: str) -> dict[str, Sequence[str]]:
+    """By entry id. A name is not offered the forms of the word that it looks like."""
+    lacking = [entry for entry in entries if not (entry.forms or entry.case)]
+    return _forms_of(lacking, language) if len(entries) <= _OFFERED_FOR else {}
+
+
+def inflected(entries: Sequence[Entry], forms: Mapping[str, Sequence[str]], language: str) -> list[Entry]:
+    """`forms` is by entry id. A replacement is inflected along, where it can be."""
+    others = {
+        c for e in entries if e.id in forms and e.replacement for c in replacements.choices(e.replacement)
+    }
+    known = word_forms.inflections(sorted(others), language) if others else {}
+
+    def replaced_by(entry: Entry) -> list[str | None]:
+        columns = [
+            word_forms.matching_forms(
+                entry.text.lower(), [f.lower() for f in forms[entry.id]], choice, known.get(choice, ())
+            )
+            for choice in (replacements.choices(entry.replacement) if entry.replacement else ())
+        ]
+        return ["|".join(row) if all(row) else None for row in zip(*columns, strict=True)]
+
+    return [with_forms(e, forms[e.id], replaced_by(e)) if e.id in forms else e for e in entries]
+
+
+def _forms_of(entries: Sequence[Entry], language: str) -> dict[str, Sequence[str]]:
+    words = [entry for entry in entries if entry.match in ("word", "tokens") and has_letters(entry.text)]
+    found = word_forms.inflections([entry.text.lower() for entry in words], language) if words else {}
+    return {
+        entry.id: [
+            replacements.capitalised(f) if entry.text[0].isupper() else f for f in found[entry.text.lower()]
+        ]
+        for entry in words
+        if entry.text.lower() in found
+    }

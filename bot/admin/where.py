@@ -1,0 +1,22 @@
+"""Where a command is about, and who gave it."""
+
+from contextvars import ContextVar
+from dataclasses import dataclass
+
+from bot.bias.scopes import SERVER
+
+acting_user: ContextVar[int] = ContextVar("acting_user", default=0)  # Set for each interaction.
+
+
+@dataclass(frozen=True)
+class Where:
+    scopes: tuple[str, ...] = ()  # Whose lists hold there besides the server's, the widest first.
+    language: str = "en"
+
+    @property
+    def scope(self) -> str:
+        """The list that a change goes to."""
+        return self.scopes[-1] if self.scopes else SERVER
+
+
+EVERYWHERE = Where()

@@ -1,0 +1,61 @@
+"""The mechanics behind the Details button: what is sent for each entry, and as which tokens."""
+
+from bot.admin.changes import Change
+from bot.admin.lists import Page
+from bot.admin.overview import EntryView
+from bot.bias.bias_map import Standing
+from bot.ui import markdown as md
+from bot.ui.lists.wording import effect, fitted, name
+from bot.ui.summary import sending, tally
+
+_WHY_NOT_SENT = {
+    Standing.OVER_CAP: "over the provider's cap",
+    Standing.OUTWEIGHED: "other entries decide its tokens",
+    Standing.NO_SAFE_TOKEN: "it has no token of its own",
+    Standing.NO_VOCABULARY: "no vocabulary is at hand",
+    Standing.PAST_VOCABULARY: "withheld, past the end of this vocabulary",
+    Standing.PATTERN: "a pattern",
+    Standing.ZERO: "its bias rounds to 0",
+    Standing.NOT_ASKED: "no bias is sent",
+}
+
+
+def line(view: EntryView, caught: int = 0, *, paused: bool = False) -> str:
+    entry = view.entry
+    parts = [f"{name(entry)} {effect(entry)}"]
+    if entry.kind == "text" and entry.match != "word":
+        parts.append(entry.match)
+    if paused:
+        parts.append("paused")
+    elif view.standing is Standing.REPLACED:
+        parts.append("in every reply, with no extra request")
+    elif view.standing is Standing.SENT:
+        parts.append("sent and output-checked" if view.is_checked else "sent")
+    else:
+        state = "output-checked only" if view.is_checked else "no effect on this model"
+        parts.append(f"{state}: {_WHY_NOT_SENT[view.standing]}")
+    if caught:
+        parts.append(f"caught {caught:,}×")
+    if view.has_moved and entry.origin:
+        now = f", here it is {md.code(view.pieces[0], 20)}" if view.pieces else ""
+        parts.append(f"⚠️ added under {md.code(entry.origin.tokenizer_key, 30)}{now}")
+    elif view.pieces and entry.kind == "text":
+        more = f" +{view.token_count - len(view.pieces)}" if view.token_count > len(view.pieces) else ""
+        parts.append(" ".join(md.code(piece, 14) for piece in view.pieces) + more)
+    return "- " + " · ".join(parts)
+
+
+def change(result: Change) -> str:
+    paused, hidden = result.overview.plan.config.paused, result.counts.total - len(result.shown)
+    return md.lines(
+        *(line(view, paused=paused) for view in result.shown),
+        f"- … and {hidden:,} more. In all: {tally(result.counts)}." if hidden else None,
+        sending(result.overview),
+    )
+
+
+def page(result: Page) -> str:
+    head = f"**{md.entries(result.counts.total)}**: {tally(result.counts)}"
+    foot = f"{sending(result.overview)}\n-# Page {result.number + 1:,} of {result.last + 1:,}. ␣ is a space."
+    paused = result.overview.plan.config.paused
+    return fitted(head, [line(view, caught, paused=paused) for view, caught in result.rows], foot)

@@ -1,0 +1,71 @@
+"""`/config logit-bias undo` and `history`."""
+
+import discord
+
+from bot.storage.log import KEPT_CHANGES, Logged
+from bot.storage.records import Difference, Some
+from bot.ui import markdown as md
+from bot.ui import places, summary
+from bot.ui.respond import Interaction, acknowledge, fit, is_admin, say
+from bot.ui.views import Pager
+
+_PAGE_SIZE = 8
+
+
+def _some(verb: str, some: Some) -> str:
+    more = f" and {some.count - len(some.texts):,} more" if some.count > len(some.texts) else ""
+    return f"{verb} {md.some(some.texts)}{more}" if some.count else ""
+
+
+def _told(difference: Difference, added: str = "added") -> str:
+    entries = (
+        _some(added, difference.added),
+        _some("changed", difference.changed),
+        _some("removed", difference.removed),
+    )
+    lists = " and ".join(places.name(scope) for scope in difference.scopes if scope)
+    settings = (name.replace("_", "-") for name in difference.settings)
+    parts = (
+        "; ".join(filter(None, entries)) + (f" in {lists}" if lists else ""),
+        f"turned on {md.some(difference.packs_added)}" if difference.packs_added else "",
+        f"turned off {md.some(difference.packs_removed)}" if difference.packs_removed else "",
+        f"set {md.some(settings)}" if difference.settings else "",
+    )
+    return "; ".join(filter(None, parts))
+
+
+async def undo(interaction: Interaction) -> None:
+    """Take back the last change to the list or the settings"""
+    undone, overview = await interaction.client.services.preferences.take_back(
+        await acknowledge(interaction), lists_only=not is_admin(interaction)
+    )
+    told = _told(undone, "brought back")
+    text = f"**Undid the last change**: {undone.label}." + (f" That {told}." if told else "")
+    await say(interaction, md.lines(text, summary.obstacle(overview)))
+
+
+def _row(change: Logged) -> str:
+    who = f"<@{change.user_id}>" if change.user_id else "A program"
+    told = _told(change.difference)
+    return f"- {discord.utils.format_dt(change.made_at, 'f')} {who}, {change.difference.label}{': ' * bool(told)}{told}"
+
+
+async def history(interaction: Interaction) -> None:
+    """Show who changed what, and when"""
+    changes = await interaction.client.services.diagnostics.history(await acknowledge(interaction))
+    pages: list[list[str]] = [[]]
+    for row in map(_row, changes):
+        longer = md.lines(*pages[-1], row)
+        if len(pages[-1]) == _PAGE_SIZE or (pages[-1] and fit(longer, 1900) != longer):
+            pages.append([])
+        pages[-1].append(row)
+
+    async def render(number: int) -> tuple[str, int, int]:
+        foot = f"-# Page {number + 1} of {len(pages)}. The last {KEPT_CHANGES} changes are kept."
+        return (
+            md.lines(*pages[number], foot) if changes else "Nothing has been changed yet.",
+            number,
+            len(pages) - 1,
+        )
+
+    await Pager(render).show(interaction)

@@ -1,0 +1,85 @@
+"""`/config pack`: the lists that ship with the bot."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import discord
+from discord import app_commands
+from discord.app_commands import Choice
+
+from bot import packs
+from bot.admin.packs import PackChoices
+from bot.ui import markdown as md
+from bot.ui import summary
+from bot.ui.lists import wording
+from bot.ui.respond import Interaction, acknowledge
+from bot.ui.views import Answer, Button, Pager
+
+_PACKS = [Choice(name=name, value=name) for name in packs.NAMES]
+_PAGE_SIZE = 15
+
+
+async def _turned(
+    choices: PackChoices, guild: int, name: str, _revision: int = 0, *, on: bool = True
+) -> Answer:
+    pack, overview = await choices.turn(guild, name, on=on)
+    how = (
+        f"It has {md.entries(len(pack.entries))}, which `/config pack show` lists. "
+        "To allow one all the same, add it with `bias:0`."
+    )
+    text = md.lines(
+        f"**The pack `{name}` is on.** {pack.summary}" if on else f"**The pack `{name}` is off.**",
+        summary.obstacle(overview),
+        f"-# {how}" if on else summary.UNDO,
+    )
+    return Answer(text, overview.server.revision, details=Answer(summary.sending(overview)), for_editors=True)
+
+
+def offers(choices: PackChoices, guild: int, names: Sequence[str] = packs.NAMES) -> list[Button]:
+    style = discord.ButtonStyle.success
+    return [Button(f"Add {name}", partial(_turned, choices, guild, name), style) for name in names]
+
+
+@app_commands.describe(pack="Which one")
+@app_commands.choices(pack=_PACKS)
+async def add(interaction: Interaction, pack: str) -> None:
+    """Turn on a ready-made list"""
+    guild = await acknowledge(interaction)
+    await (await _turned(interaction.client.services.packs, guild, pack)).send(interaction)
+
+
+@app_commands.describe(pack="Which one")
+@app_commands.choices(pack=_PACKS)
+async def remove(interaction: Interaction, pack: str) -> None:
+    """Turn a pack off"""
+    guild = await acknowledge(interaction)
+    await (await _turned(interaction.client.services.packs, guild, pack, on=False)).send(interaction)
+
+
+async def show_all(interaction: Interaction) -> None:
+    """Show the packs, and which are on"""
+    guild, choices = await acknowledge(interaction), interaction.client.services.packs
+    found = await choices.all(guild)
+    rows = (f"- `{pack.name}` is {'**on**' if is_on else 'off'}. {pack.summary}" for pack, is_on in found)
+    buttons = offers(choices, guild, [pack.name for pack, is_on in found if not is_on])
+    await Answer(md.lines(*rows), buttons=buttons, for_editors=True).send(interaction)
+
+
+@app_commands.describe(pack="Which one")
+@app_commands.choices(pack=_PACKS)
+async def show(interaction: Interaction, pack: str) -> None:
+    """Show a pack's entries"""
+    await acknowledge(interaction)
+    found = await interaction.client.services.packs.named(pack)
+    last = (len(found.entries) - 1) // _PAGE_SIZE
+
+    async def render(number: int) -> tuple[str, int, int]:
+        rows = [
+            f"- {md.code(entry.text, 80)} {wording.effect(entry)}"
+            + f" · also {md.some(entry.forms, 4)}" * bool(entry.forms)
+            for entry in found.entries[number * _PAGE_SIZE :][:_PAGE_SIZE]
+        ]
+        head = f"**`{pack}`** has {md.entries(len(found.entries))}. {found.summary}"
+        return wording.fitted(head, rows, f"-# Page {number + 1} of {last + 1}."), number, last
+
+    await Pager(render).show(interaction)
