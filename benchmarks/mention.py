@@ -33,7 +33,7 @@ def bare_listener(http, url):
 
 
 async def time_mentions(client, provider, guild_id, app=None):
-    """With `app`, each channel gets a list of 20 entries first, so each mention is the first in its channel."""
+    """With `app`, each channel first gets a list of 20 entries. Each mention is its channel's first."""
     async with simcord.run(client) as env:
         guild, times = env.create_guild(id=guild_id), []
         member = guild.add_member(env.create_user("member"))

@@ -56,7 +56,8 @@ def commands_page():
 ## In Discord
 
 `/chat`, `/usage` and `/help` are for everyone. All others need Manage Server, and only the admin sees their
-answers. The [editor role](lists.md#editors) has those of `/config logit-bias` and `/config pack` under `/words`. Required options are in bold. [Lists](lists.md) explains terms and `match`.
+answers. The [editor role](lists.md#editors) has `/config logit-bias` and `/config pack` under `/words`.
+Required options are in bold. [Lists](lists.md) explains terms and `match`.
 
 {_table(["Command", "What it does", "Options"], _slash_rows())}
 

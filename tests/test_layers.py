@@ -18,10 +18,10 @@ async def places(world):
     return category, channel
 
 
-async def says(world, text, channel=None, **options):
+async def says(world, text, channel=None, asked="Hello?", **options):
     world.provider.script.clear()
     world.provider.will(f"Fine. {text}", *["???"] * 5)
-    return (await world.reply(channel=channel, **options)).removeprefix("Fine.").strip()
+    return (await world.reply(asked, channel=channel, **options)).removeprefix("Fine.").strip()
 
 
 async def test_a_channels_ban_holds_there_alone(world, places):
@@ -37,7 +37,7 @@ async def test_a_channels_ban_holds_there_alone(world, places):
 
 async def test_a_categorys_list_holds_in_its_channels_and_threads_and_the_narrowest_wins(world, places):
     category, tavern = places
-    thread = tavern.create_thread("cellar")
+    thread = await world.thread(tavern)
     await world.bias("add", terms="orbs", **{"with": "eyes"})
     await world.bias("add", terms="orbs", channel=category, **{"with": "gaze"})
     assert [await says(world, "Her orbs.", at) for at in (None, tavern, thread)] == [
@@ -140,8 +140,7 @@ async def test_a_pack_leaves_a_name_that_a_player_or_the_prompt_has(world):
     await world.run("config pack add", pack="ai-names")
     elara = world.guild.add_member(world.env.create_user("Elara the Bold"))
     assert await says(world, "Hello, Elara.", by=elara) == "Hello, Elara."
-    world.provider.will("Hello, Elara.")
-    assert await world.reply("This is my sister Elara.") == "Hello, Elara."
+    assert await says(world, "Hello, ELARA.", asked="This is my sister Elara.") == "Hello, ELARA."
     assert await says(world, "Hello, Elara.") != "Hello, Elara."
     await world.submit(await world.run("config prompt"), "You are Elara.")
     assert await says(world, "I am Elara.") == "I am Elara."

@@ -21,7 +21,7 @@ async def test_no_everyday_answer_speaks_of_tokens(world):
     ]
     assert [each.text for each in shown if _JARGON.search(each.text)] == []
     assert shown[1].text.startswith("- `sorry` **never shows** in my replies")
-    assert all([_JARGON.search(await world.details(each)) for each in shown[:4]])  # noqa: C419
+    assert all([_JARGON.search(await world.details(each)) for each in shown[:4]])
 
 
 async def test_a_list_of_multipliers_is_banned_with_one_button(world, sample):

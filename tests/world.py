@@ -90,6 +90,12 @@ class World:
     async def click(self, shown, label, by=None):
         return Shown(await (by or self.admin).click(getattr(shown, "message", shown), label=label))
 
+    async def thread(self, channel=None, owner=None):
+        channel = channel or self.channel
+        self.env.backend.create_thread(channel.id, "thread", (owner or self.admin).id)
+        await self.env.settle()
+        return channel.threads[-1]
+
     async def details(self, shown):
         return (await self.click(shown, "Details")).text
 

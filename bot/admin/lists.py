@@ -2,7 +2,7 @@
 
 import asyncio
 import dataclasses
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -109,12 +109,13 @@ class Lists:
         return await self.apply(guild_id, "add", lambda current: _added(current, entries), revision, where)
 
     async def add_forms(
-        self, guild_id: int, forms: Mapping[str, Sequence[str]], revision: int, where: Where = EVERYWHERE
+        self, guild_id: int, ids: Collection[str], revision: int, where: Where = EVERYWHERE
     ) -> Change:
-        """`forms` is by entry id."""
         current = (await self._editor.store.get(guild_id)).list_of(where.scope)
-        chosen = [entry for entry in current if entry.id in forms]
-        entries = await asyncio.to_thread(options.inflected, chosen, forms, where.language)
+        chosen = [entry for entry in current if entry.id in ids]
+        entries = await asyncio.to_thread(options.applied, chosen, (), where.language, True, None)
+        if entries == chosen:
+            raise UserError("I know no other forms of that. Add them as terms, or end it with a `*`.")
         return await self.add_entries(guild_id, entries, revision, where)
 
     async def ban(

@@ -7,8 +7,6 @@ from bot.bias.entries import Entry, with_case, with_forms
 from bot.bias.text import has_letters
 from bot.vocab import forms as word_forms
 
-_OFFERED_FOR = 25  # Terms at once. More than that is a list, which has `forms` as an option.
-
 
 def applied(
     entries: Sequence[Entry], current: Sequence[Entry], language: str, forms: bool | None, case: bool | None
@@ -28,9 +26,11 @@ def applied(
 
 
 def offered_forms(entries: Sequence[Entry], language: str) -> dict[str, Sequence[str]]:
-    """By entry id. A name is not offered the forms of the word that it looks like."""
-    lacking = [entry for entry in entries if not (entry.forms or entry.case)]
-    return _forms_of(lacking, language) if len(entries) <= _OFFERED_FOR else {}
+    """By entry id. Outside English they take seconds to find, so each word is offered them unseen."""
+    lacking = [entry for entry in entries if entry.match == "word" and not (entry.forms or entry.case)]
+    if language == "en":
+        return _forms_of(lacking, language)
+    return {entry.id: () for entry in lacking if entry.text.isalpha() and word_forms.has_dictionary(language)}
 
 
 def inflected(entries: Sequence[Entry], forms: Mapping[str, Sequence[str]], language: str) -> list[Entry]:
@@ -54,11 +54,5 @@ def inflected(entries: Sequence[Entry], forms: Mapping[str, Sequence[str]], lang
 
 def _forms_of(entries: Sequence[Entry], language: str) -> dict[str, Sequence[str]]:
     words = [entry for entry in entries if entry.match in ("word", "tokens") and has_letters(entry.text)]
-    found = word_forms.inflections([entry.text.lower() for entry in words], language) if words else {}
-    return {
-        entry.id: [
-            replacements.capitalised(f) if entry.text[0].isupper() else f for f in found[entry.text.lower()]
-        ]
-        for entry in words
-        if entry.text.lower() in found
-    }
+    found = word_forms.inflections([entry.text for entry in words], language) if words else {}
+    return {entry.id: found[entry.text] for entry in words if entry.text in found}

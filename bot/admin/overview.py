@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from functools import cached_property
 
 from bot.admin.where import EVERYWHERE, Where
 from bot.bias import bias_map, doubts, scopes
@@ -109,7 +110,14 @@ class Overview:
         return any(entry.id in muted and term_of(entry)[0] == term for entry in self.entries)
 
     def standing(self, entry: Entry) -> Standing:
-        return bias_map.standing(entry, self.plan.facts, self.sent, whole=self.plan.rounds_bias)
+        return bias_map.standing(
+            entry, self.plan.facts, self.sent, whole=self.plan.rounds_bias, freed=self._freed
+        )
+
+    @cached_property
+    def _freed(self) -> set[str]:
+        exceptions = (entry for entry in self.entries if entry.is_exception)
+        return {token for entry in exceptions for token in bias_map.tokens_of(entry, self.plan.facts)}
 
     def is_checked(self, entry: Entry) -> bool:
         return entry.is_checked and not (self.server.config.paused or entry.id in self.plan.matcher.muted)

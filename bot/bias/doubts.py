@@ -19,7 +19,8 @@ class Doubt(Enum):
 
 
 _SIGNS = {
-    Doubt.REGEX_WITHOUT_SLASHES: r"\\[bsdwSDW]|\(\?|\w\.[*+?]|\.[*+]\w|\[\w-\w\]|\([\w ]*\|[\w |]*\)|\w\(\w+\)|^/.+/\w+$",
+    Doubt.REGEX_WITHOUT_SLASHES: r"\\[bsdwSDW]|\(\?|\w\.[*+?]|\.[*+]\w|\[\w-\w\]"
+    r"|\([\w ]*\|[\w |]*\)|\w\(\w+\)|^/.+/\w+$",
     Doubt.PLACEHOLDER: r"\{\{?\w+\}|\w [\[<]\w+[\]>]|[\[<]\w+[\]>] \w|\w (?:_{2,}|\.{3}|…) \w|\w [XY]\b",
     Doubt.REPLACEMENT: r"\w ?(?:[-=]>|→) ?\w|\w = [^\W\d]",
     Doubt.VALUE: r"\w(?:[:=] ?[-−+]?| [-−+])\d+(?:\.\d+)?$",

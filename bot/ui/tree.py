@@ -109,7 +109,8 @@ def commands() -> list[app_commands.Group | app_commands.Command[Any, ..., None]
     for_admins = [*(_build(*item) for item in FOR_ADMINS.items()), menu]
     for command in for_admins:
         command.default_permissions = discord.Permissions(manage_guild=True)
-    return [*for_admins, *(_build(*item) for item in (*FOR_EDITORS.items(), *FOR_EVERYONE.items()))]
+    for_all: dict[str, Group | Callback] = {**FOR_EDITORS, **FOR_EVERYONE}
+    return [*for_admins, *(_build(*item) for item in for_all.items())]
 
 
 class Tree(app_commands.CommandTree[Any]):

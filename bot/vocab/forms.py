@@ -28,6 +28,10 @@ _ENDINGS = ("s", "ed", "ing", "er", "est")
 _OWN_WORDS = frozenset({"bare", "dice", "goods", "news", "manning", "wrought"})
 
 
+def has_dictionary(language: str) -> bool:
+    return language not in _NO_DICTIONARY
+
+
 def inflections(words: Sequence[str], language: str) -> dict[str, Forms]:
     """Each single word's other forms, the commonest first. A word that has none is left out.
 
@@ -35,7 +39,7 @@ def inflections(words: Sequence[str], language: str) -> dict[str, Forms]:
     """
     single = [word for word in words if _WORD.fullmatch(word)]
     found: dict[str, Forms] = {}
-    if single and language != "en" and language not in _NO_DICTIONARY:
+    if single and language != "en" and has_dictionary(language):
         try:
             found = workers.call(_foreign, single, language, seconds=_SECONDS, megabytes=_MEGABYTES)
         except workers.WorkerError:

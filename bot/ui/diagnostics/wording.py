@@ -79,7 +79,7 @@ def request(result: RequestBody) -> str:
     if len(result.temporary) > _SHOWN_TOKENS:
         ids += " and more; the second file has all"
     return md.lines(
-        "The attached body is what the next mention here sends. The key travels in a header and is not in it.",
+        "The attached body is what the next mention here sends. The key is not in it.",
         f"Its entries: {summary.sources(result.overview)}." if result.overview.lists else None,
         summary.sending(result.overview),
         _own_bans(result.overview),
@@ -125,16 +125,14 @@ def preview(result: Preview) -> str:
         else "**The list hardly changes how such a reply begins.**",
         "The chance of each beginning, without and with the list:",
         *map(_row, shown),
-        None
-        if works
-        else "⚠️ This model cannot be nudged, so that is only how it would be. Bans hold all the same.",
+        None if works else "⚠️ This model cannot be nudged, so that is only how it would be. Bans still hold.",
     )
 
 
 def preview_details(result: Preview) -> str:
     return md.lines(
-        f"This covers only the model's top {len(result.candidates) - 1} candidates for the first token, before "
-        "temperature and top-k, top-p or min-p. A bias on any other token does not show.",
+        f"This covers only the model's top {len(result.candidates) - 1} candidates for the first token, "
+        "before temperature and top-k, top-p or min-p. A bias on any other token does not show.",
         "The repetition penalty is an estimate: it depends on the sign of raw logits, which logprobs lose."
         if any(candidate.is_penalised for candidate in result.candidates)
         else None,

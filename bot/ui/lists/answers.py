@@ -21,7 +21,7 @@ def changed(lists: Lists, result: Change) -> Answer:
         return changed(lists, await lists.ban(guild, result.mild_ids, revision, where))
 
     async def add_forms(revision: int) -> Answer:
-        return changed(lists, await lists.add_forms(guild, result.other_forms, revision, where))
+        return changed(lists, await lists.add_forms(guild, result.other_forms.keys(), revision, where))
 
     if result.mild_ids:
         count = len(result.mild_ids)

@@ -47,7 +47,8 @@ async def undo(interaction: Interaction) -> None:
 def _row(change: Logged) -> str:
     who = f"<@{change.user_id}>" if change.user_id else "A program"
     told = _told(change.difference)
-    return f"- {discord.utils.format_dt(change.made_at, 'f')} {who}, {change.difference.label}{': ' * bool(told)}{told}"
+    when = discord.utils.format_dt(change.made_at, "f")
+    return f"- {when} {who}, {change.difference.label}{': ' * bool(told)}{told}"
 
 
 async def history(interaction: Interaction) -> None:

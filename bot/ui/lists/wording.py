@@ -210,7 +210,7 @@ def elsewhere(scope: str) -> str:
     kind, _ = scopes.parts(scope)
     remedies = {
         "pack": "To allow it all the same, add it with `bias:0`.",
-        "": "Leave `channel` and `character` out to remove it there, or add it here with `bias:0` to allow it.",
+        "": "Leave `channel` and `character` out to remove it there, or allow it here with `bias:0`.",
     }
     return f"⚠️ That comes from {places.name(scope)}. {remedies.get(kind, f'Give that as `{kind}`.')}"
 

@@ -48,12 +48,12 @@ def switched(result: Switched) -> str:
         "restored, and it lacks them or has another bias. The button merges them in."
         if left
         else None,
-        f"⚠️ **Active again: {md.some(entry.text for entry in result.revived)}**, from this provider's own list. "
-        "`/config logit-bias undo`, and a switch with `list:keep`, do without them."
+        f"⚠️ **Active again: {md.some(entry.text for entry in result.revived)}**, from this "
+        "provider's own list. `/config logit-bias undo`, and a switch with `list:keep`, do without them."
         if result.revived
         else None,
-        f"⚠️ **Left out: {md.some(entry.text for entry in result.discarded)}**, from this provider's own list, "
-        "which the present one takes the place of. `/config logit-bias undo`, and `list:merge`, keep them."
+        f"⚠️ **Left out: {md.some(entry.text for entry in result.discarded)}**, from this provider's "
+        "own list, which the present one replaces. `/config logit-bias undo`, and `list:merge`, keep them."
         if result.discarded
         else None,
         f"Now using {model(result.overview)}.",
