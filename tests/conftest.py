@@ -63,7 +63,7 @@ def sample():
 
 @pytest.fixture
 def scratch():
-    """Short, for a socket's sake, and outside pytest's own folder, which another user cannot enter."""
+    """Short, and outside pytest's own folder, which the first release would open to all users."""
     with tempfile.TemporaryDirectory(prefix="hushword-") as folder:
         yield Path(folder)
 
@@ -71,8 +71,7 @@ def scratch():
 @pytest.fixture(scope="session")
 def postgres():
     with tempfile.TemporaryDirectory(prefix="hushword-") as folder:
-        with vocabularies.filling():  # Under root, the first start makes a user; two at once get two ids.
-            server = embedded.start(Path(folder))
+        server = embedded.start(Path(folder))
         server.psql("ALTER SYSTEM SET fsync = off; SELECT pg_reload_conf();")  # Nothing kills this one.
         yield server
         server.cleanup()

@@ -1,0 +1,94 @@
+"""One process's use of the embedded PostgreSQL. The first to come starts it, and the last stops it."""
+
+import atexit
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from bot.errors import UserError
+from bot.storage.embedded.addresses import Loopback, UnixSocket
+from bot.storage.embedded.cluster import Cluster
+from bot.storage.embedded.holders import Holders
+from bot.storage.embedded.programs import ProgramError
+
+
+class Server:
+    """All of its methods block."""
+
+    def __init__(self, data_dir: Path, *, over_tcp: bool) -> None:
+        self._data_dir = data_dir
+        self._cluster = Cluster((data_dir / "postgres").resolve())
+        self._holders = Holders(data_dir, self._cluster.folder)
+        self._address = Loopback(self._cluster) if over_tcp else UnixSocket(self._cluster)
+
+    def join(self) -> None:
+        with self._explained("start"):
+            self._data_dir.mkdir(parents=True, exist_ok=True)
+            with self._holders.turn():
+                if not self._cluster.exists():
+                    self._address.create()
+                if self._cluster.is_ready() and not self._address.is_in_use():
+                    self._stop_the_first_release()
+                if not self._cluster.is_running():
+                    self._holders.forget_the_first_release()
+                    self._address.start(may_move=not self._holders.any_left())
+                self._address.open()
+                self._holders.join()
+        atexit.register(self.cleanup)
+
+    def _stop_the_first_release(self) -> None:
+        """Its server may listen where other users can connect."""
+        if self._holders.any_of_the_first_release():
+            raise UserError(f"An older Hushword is using {self._cluster.folder}. Stop it, and try again.")
+        self._cluster.stop()
+
+    def restart_if_down(self) -> bool:
+        """Whether this call started it. The address stays the same."""
+        with self._explained("start again"):
+            if self._cluster.is_running():
+                return False
+            with self._holders.turn():
+                if not self._holders.has_joined or self._cluster.is_running():
+                    return False
+                self._address.start(may_move=False)
+                return True
+
+    def get_uri(self, database: str | None = None) -> str:
+        return self._address.uri(database or "postgres")
+
+    def psql(self, command: str) -> str:
+        uri = self._address.uri("postgres", with_password=False)  # Anyone can read a command line.
+        return self._cluster.psql(uri, command, self._address.password)
+
+    def cleanup(self) -> None:
+        """Stops the server unless another is using it. The data stays."""
+        if not self._holders.has_joined:
+            return
+        atexit.unregister(self.cleanup)
+        self._address.close()
+        try:
+            # Without its folder, PostgreSQL stops by itself.
+            with self._explained("stop"), suppress(FileNotFoundError), self._holders.turn():
+                self._holders.leave()
+                if not self._holders.any_left():
+                    self._cluster.stop()
+        finally:
+            self._holders.leave()
+
+    @contextmanager
+    def _explained(self, doing: str) -> Iterator[None]:
+        try:
+            yield
+        except (OSError, ProgramError) as error:
+            raise UserError(
+                f"The embedded PostgreSQL did not {doing} ({error}). Check that {self._data_dir} and all in "
+                f"it can be written by this user and its disk has room, read {self._cluster.log}, "
+                "or set DATABASE_URL."
+            ) from None
+
+
+def start(data_dir: Path, *, over_tcp: bool = sys.platform == "win32") -> Server:
+    server = Server(data_dir.expanduser().resolve(), over_tcp=over_tcp)
+    server.join()
+    return server
