@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: demo run test lint docs bench bench-replay bench-model bench-bans screenshot
+.PHONY: demo run test lint docs check-wheels bench bench-replay bench-model bench-bans screenshot
 
 demo: .venv/has-demo
 	@$(BIN)/hushword demo $(ARGS)
@@ -22,6 +22,10 @@ lint: .venv/has-dev
 
 docs: .venv/has-dev
 	$(BIN)/python -m tests.references
+
+check-wheels: | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt uv
+	$(BIN)/python -m tests.wheels
 
 screenshot: .venv/has-dev
 	$(BIN)/python -m tests.browser docs/screenshot.png

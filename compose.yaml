@@ -4,6 +4,8 @@ services:
     env_file: .env
     environment:
       DATABASE_URL: postgresql://hushword:${POSTGRES_PASSWORD:-hushword}@database/hushword
+    extra_hosts:
+      - host.docker.internal:host-gateway  # For a model on the host. See docs/hosting.md.
     volumes:
       - data:/data  # Holds the generated secret key.
       - tokenizers:/app/tokenizers

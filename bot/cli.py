@@ -5,7 +5,6 @@ import asyncio
 import io
 import logging
 import sys
-import warnings
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -113,7 +112,6 @@ def main(argv: Sequence[str] | None = None) -> int:
     logging.getLogger("bot").setLevel(logging.INFO if is_service else logging.ERROR)
     logging.getLogger("discord").setLevel(logging.WARNING if is_service else logging.ERROR)
     logging.getLogger("discord.client").addFilter(lambda record: "voice will NOT" not in record.getMessage())
-    warnings.filterwarnings("ignore", "XDG_RUNTIME_DIR")  # The embedded PostgreSQL does well without it.
     try:
         return asyncio.run(_dispatch(arguments))
     except UserError as error:

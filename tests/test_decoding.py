@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
-from bot.engine import gbnf
+from bot.engine import gbnf, regex_grammar
 from bot.errors import UserError
 from bot.storage.records import Output
 from tests.scripted import answers, fails, says
@@ -199,7 +199,7 @@ _regexes = st.recursive(
 @given(_regexes, st.data())
 def test_a_regex_as_a_grammar_takes_the_same_texts(pattern, data):
     compiled, alphabet = re.compile(pattern, re.ASCII), 'ab1é"\\ '
-    recogniser = gbnf.Recogniser(gbnf.from_regex(pattern))
+    recogniser = gbnf.Recogniser(regex_grammar.from_regex(pattern))
     for texts in (st.text(alphabet, max_size=4), st.from_regex(compiled, fullmatch=True, alphabet=alphabet)):
         text = data.draw(texts)
         assert recogniser.accepts(text) == bool(compiled.fullmatch(text))

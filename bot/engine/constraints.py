@@ -12,7 +12,7 @@ import msgspec
 from bot.bias.matcher import Matcher
 from bot.bias.patterns import compile_regex
 from bot.bias.scanner import all_hits
-from bot.engine import gbnf
+from bot.engine import gbnf, regex_grammar
 from bot.engine.target import Target
 from bot.failures import Cause, Failure
 from bot.providers.profiles import Form
@@ -96,7 +96,7 @@ class Regex(Constraint):
     def __init__(self, source: str) -> None:
         self._compiled = compile_regex(source)
         self.forms = {"regex": source}
-        if grammar := gbnf.from_regex(source):
+        if grammar := regex_grammar.from_regex(source):
             self.forms["grammar"] = grammar
         self.instruction = f"Your whole answer must match this regular expression: {source}"
 

@@ -1,5 +1,6 @@
 """`hushword backup`, `restore` and `rotate-key`."""
 
+import asyncio
 from pathlib import Path
 
 from msgspec.structs import replace as changed
@@ -7,7 +8,7 @@ from msgspec.structs import replace as changed
 from bot.app import open_app
 from bot.errors import UserError
 from bot.settings import Settings
-from bot.storage import backup
+from bot.storage import backup, backup_file
 from bot.storage.vault import KEY_FILE
 
 
@@ -19,6 +20,8 @@ async def back_up(settings: Settings, path: Path) -> None:
 
 
 async def restore(settings: Settings, path: Path, *, replace: bool) -> None:
+    # A damaged file is refused before a database is made or migrated for it.
+    (await asyncio.to_thread(backup_file.Reader, path)).close()
     async with open_app(settings) as app:
         servers = await backup.restore(app.database, path, replace=replace)
         lost = [key for key in await app.store.encrypted_keys() if app.vault.decrypt(key[2]) is None]

@@ -1,7 +1,6 @@
 """One loader for each format of vocabulary file. All of them block."""
 
 import base64
-import os
 import re
 from collections import Counter
 from collections.abc import Callable
@@ -9,10 +8,10 @@ from pathlib import Path
 
 import msgspec
 import tiktoken
-import tiktoken.registry
 from tokenizers import Tokenizer
 
 from bot.vocab.families import Family, Format
+from bot.vocab.openai_encodings import DEFINITIONS
 from bot.vocab.remote import TokenTable
 
 _CONTROL = re.compile(r"<[|｜].+[|｜]>|</?[a-z_]+[0-9]*>|\[/?[A-Z_]{3,}\]")
@@ -113,9 +112,9 @@ class _Tekken(msgspec.Struct):
 
 
 def _openai(family: Family, path: Path) -> Loaded:
-    os.environ["TIKTOKEN_CACHE_DIR"] = str(path.parent)  # tiktoken has no other way to be told.
-    encoding = tiktoken.get_encoding(family.key)
-    del tiktoken.registry.ENCODINGS[family.key]  # Or it would stay in memory for good.
+    pattern, special = DEFINITIONS[family.key].pattern, DEFINITIONS[family.key].special_ids()
+    ranks = _read_ranks(path)
+    encoding = tiktoken.Encoding(family.key, pat_str=pattern, mergeable_ranks=ranks, special_tokens=special)
     return RankedVocabulary(encoding)
 
 
@@ -128,12 +127,18 @@ def _tekken(family: Family, path: Path) -> Loaded:
 
 
 def _rank_file(family: Family, path: Path) -> Loaded:
-    """A token in base64 and its rank on each line; the special ids follow the last."""
+    """The special ids follow the last rank."""
+    ranks = _read_ranks(path)
+    return _ranked(family, family.pattern, ranks, range(len(ranks), len(ranks) + family.reserved))
+
+
+def _read_ranks(path: Path) -> dict[bytes, int]:
+    """A token in base64 and its rank on each line."""
     rows = map(bytes.split, path.read_bytes().splitlines())
     ranks = {base64.b64decode(token, validate=True): int(rank) for token, rank in filter(None, rows)}
     if not all(bytes([byte]) in ranks for byte in range(256)):
         raise ValueError("the file lacks the single bytes")
-    return _ranked(family, family.pattern, ranks, range(len(ranks), len(ranks) + family.reserved))
+    return ranks
 
 
 def _ranked(family: Family, pattern: str, ranks: dict[bytes, int], special_ids: range) -> Loaded:

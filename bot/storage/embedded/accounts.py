@@ -88,7 +88,12 @@ def _reaching(ids: tuple[int, int], folder: Path, program: Path) -> Account:
     for capability in (None, *_CAPABILITIES):
         account = Account(ids, capability)
         try:
-            if account.run(check, capture_output=True, env={"PATH": os.pathsep.join(os.get_exec_path())}).returncode == 0:
+            if (
+                account.run(
+                    check, capture_output=True, env={"PATH": os.pathsep.join(os.get_exec_path())}
+                ).returncode
+                == 0
+            ):
                 return account
         except OSError:  # There is no setpriv, or this root may not change its user.
             continue

@@ -39,7 +39,9 @@ class Cluster:
     def create(self, password: str | None) -> None:
         """Made beside its place, so that half a folder never passes for a database."""
         if self.folder.exists() and any(self.folder.iterdir()):
-            raise UserError(f"{self.folder} holds files but no whole database. Move it away, and start again.")
+            raise UserError(
+                f"{self.folder} holds files but no whole database. Move it away, and start again."
+            )
         new = self.folder.with_name(f"{self.folder.name}.new")
         shutil.rmtree(new, ignore_errors=True)
         new.mkdir(mode=PRIVATE)

@@ -1,0 +1,44 @@
+"""A regex as a grammar, held to what RE2 makes of it."""
+
+import itertools
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from bot.bias.regexes import compile_regex
+from bot.engine.gbnf import Recogniser
+from bot.engine.regex_grammar import from_regex
+from bot.errors import UserError
+
+TEXTS = ["".join(each) for size in range(3) for each in itertools.product("ab1-]{. \né", repeat=size)]
+_PIECES = [*"ab1-]{}.|()[^$*+?\\,é", "(?:", "(?i)", "{2}", r"\d", r"\W", r"\x61", r"\Q", r"\E", r"\0", "[^"]
+
+
+@pytest.mark.parametrize(
+    "pattern",
+    [
+        *("", "a|", "^(?:a|b)+?$", "(?P<x>a){2}", "a{1,}b{0,1}", "a{", "()*", r"\Aa\z", r"\Qa.\E?"),
+        *("[]a]", "[^]a]", "[a-]", r"[\d-a]", r"[^\W]", r"\S\s", r"[\x61-\x{e9}]", r"\141\n", r"\.\-", ".."),
+    ],
+)
+def test_the_grammar_takes_the_texts_that_the_regex_takes(pattern):
+    grammar, regex = Recogniser(from_regex(pattern)), compile_regex(pattern)
+    assert list(filter(grammar.accepts, TEXTS)) == list(filter(regex.fullmatch, TEXTS))
+
+
+@pytest.mark.parametrize(
+    "pattern", [r"\ba", "(?i)a", "(?s:.)", r"\pL", "[[:alpha:]]", r"[\Wa]", "(a", "a)", "[a", "*", "(" * 5000]
+)
+def test_what_a_grammar_cannot_say_gives_none(pattern):
+    assert from_regex(pattern) is None
+
+
+@given(st.lists(st.sampled_from(_PIECES), max_size=6).map("".join))
+def test_any_text_gives_none_or_a_grammar_that_takes_all_the_regex_takes(pattern):
+    grammar = from_regex(pattern)
+    try:
+        regex = compile_regex(pattern)
+    except UserError:
+        return
+    assert grammar is None or all(map(Recogniser(grammar).accepts, filter(regex.fullmatch, TEXTS)))
