@@ -19,6 +19,7 @@ class Server:
     def __init__(self, data_dir: Path, *, over_tcp: bool) -> None:
         self._data_dir = data_dir
         self._cluster = Cluster((data_dir / "postgres").resolve())
+        self.pgdata = self._cluster.folder
         self._holders = Holders(data_dir, self._cluster.folder)
         self._address = Loopback(self._cluster) if over_tcp else UnixSocket(self._cluster)
 
