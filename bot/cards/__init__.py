@@ -1,0 +1,1 @@
+"""Character cards, lorebooks and macros. Pure: no database, Discord or network."""

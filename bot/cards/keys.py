@@ -1,0 +1,163 @@
+"""Lore keys, and the search for all of them in one pass over a text."""
+
+import re
+import string
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, Literal, NamedTuple
+
+import re2
+from ahocorasick_rs import BytesAhoCorasick
+
+from bot.bias import regexes
+from bot.cards import macros
+from bot.errors import UserError
+
+MAX_KEY_CHARACTERS = 200
+MAX_REGEX_CHARACTERS = 1_000
+MAX_REGEX_SIZE = 1_000  # In RE2's instructions. A search costs at worst this much for each byte.
+MAX_SCANNED = 8_000  # Characters of one text.
+
+_MAX_MATCHES = 40_000  # In one text.
+_SET_MEMORY = 2 << 20
+_REGEX = re.compile(r"(?s)/(.+)/([dgimsuvy]*)")
+_JAVASCRIPT = re.compile(r"(?s)\\u\{([0-9a-fA-F]+)\}|\\u([0-9a-fA-F]{4})|\\.|\[\^\]")
+# ASCII only, so that Chinese and Korean keys match inside a run of text. `_` is Discord's italics.
+_WORD = frozenset((string.ascii_letters + string.digits).encode())
+
+
+class Key(NamedTuple):
+    kind: Literal["plain", "macro", "regex"]
+    text: str  # A regex is in RE2's syntax.
+    is_cased: bool = False
+    is_whole: bool = False
+    size: int = 0  # Of a regex.
+
+
+def is_regex(text: str) -> bool:
+    return _REGEX.fullmatch(text) is not None
+
+
+def parse(text: str, *, is_cased: bool, is_whole: bool) -> Key | None:
+    """None if it cannot be searched for."""
+    has_macros = macros.has_macros(text)
+    if not (regex := _REGEX.fullmatch(text)):
+        key = Key("macro" if has_macros else "plain", text, is_cased, is_whole)
+        return key if len(text) <= MAX_KEY_CHARACTERS else None
+    if has_macros or len(text) > MAX_REGEX_CHARACTERS:
+        return None
+    flags = "".join(f"(?{flag})" for flag in "ims" if flag in regex[2])
+    source = flags + _JAVASCRIPT.sub(_for_re2, regex[1])
+    try:
+        size = re2.compile(source, regexes.options(64 * MAX_REGEX_SIZE)).programsize
+    except re2.error:
+        return None
+    return Key("regex", source, size=size) if size <= MAX_REGEX_SIZE else None
+
+
+def _for_re2(found: re.Match[str]) -> str:
+    if code := found[1] or found[2]:
+        return rf"\x{{{code}}}"
+    return "(?s:.)" if found[0] == "[^]" else found[0]
+
+
+def _folded(text: str, *, is_cased: bool) -> bytes:
+    return (text if is_cased else text.casefold()).replace("’", "'").encode(errors="replace")
+
+
+def _edges(key: Key, word: bytes) -> tuple[bool, bool]:
+    """Whether a word must begin where the key does, and whether one must end where it does."""
+    is_whole = key.is_whole and len(word.split()) == 1
+    return is_whole and word[0] in _WORD, is_whole and word[-1] in _WORD
+
+
+class _Words:
+    """The plain keys of one case rule."""
+
+    def __init__(self, keys: Iterable[tuple[int, Key]], *, is_cased: bool) -> None:
+        self._is_cased = is_cased
+        uses: dict[bytes, dict[tuple[bool, bool], list[int]]] = {}
+        for number, key in keys:
+            word = _folded(key.text, is_cased=is_cased)
+            uses.setdefault(word, {}).setdefault(_edges(key, word), []).append(number)
+        self._uses = [[(*edges, numbers) for edges, numbers in use.items()] for use in uses.values()]
+        self._automaton = BytesAhoCorasick(list(uses))
+        # Keys such as a, aa and aaa all end at one place. The more can, the less of a text is read.
+        at_once = max(sum(word[start:] in uses for start in range(len(word))) for word in uses)
+        self._longest = _MAX_MATCHES // at_once
+
+    def find(self, text: str) -> Iterable[int]:
+        content = b" " + _folded(text[: self._longest], is_cased=self._is_cased) + b" "
+        found = {}
+        for index, start, end in self._automaton.find_matches_as_indexes(content, overlapping=True):
+            for begins, ends, numbers in self._uses[index]:
+                if not (begins and content[start - 1] in _WORD) and not (ends and content[end] in _WORD):
+                    found[numbers[0]] = numbers
+        return [number for numbers in found.values() for number in numbers]
+
+
+class _Regexes:
+    def __init__(self, keys: Sequence[tuple[int, Key]]) -> None:
+        self._numbers = [number for number, _ in keys]
+        self._set: Any = re2.Set.SearchSet(regexes.options(_SET_MEMORY))
+        try:
+            for _, key in keys:
+                self._set.Add(key.text)
+            self._set.Compile()
+        except re2.error:
+            raise UserError("Together, the lore's regex keys are too large. Remove some of them.") from None
+
+    def find(self, text: str) -> Iterable[int]:
+        return [self._numbers[index] for index in self._set.Match(text.encode(errors="replace")) or ()]
+
+
+class Finder:
+    """It tells the keys that a text holds by their places in `keys`."""
+
+    def __init__(self, keys: Sequence[Key]) -> None:
+        numbered = list(enumerate(keys))
+        self._macros = [(number, key) for number, key in numbered if key.kind == "macro"]
+        self._searches: list[_Words | _Regexes] = []
+        for is_cased in (False, True):
+            if plain := [(n, key) for n, key in numbered if key.kind == "plain" and key.is_cased == is_cased]:
+                self._searches.append(_Words(plain, is_cased=is_cased))
+        sets: list[list[tuple[int, Key]]] = []
+        room = 0
+        for number, key in numbered:  # A search cannot be stopped once begun, so each set is small.
+            if key.kind == "regex":
+                if key.size > room:
+                    sets.append([])
+                    room = MAX_REGEX_SIZE
+                sets[-1].append((number, key))
+                room -= key.size
+        self._searches += map(_Regexes, sets)
+
+    def find(self, text: str, has_time: Callable[[], bool]) -> list[int]:
+        """Keys with macros are left to `expanded`."""
+        text = text[:MAX_SCANNED]
+        found: list[int] = []
+        for search in self._searches:
+            if has_time():
+                found += search.find(text)
+        return found
+
+    def expanded(self, expand: Callable[[str], str]) -> list[tuple[int, Callable[[str], bool]]]:
+        """The keys with macros, each as a test of a text."""
+        texts = ((number, key, expand(key.text).strip()) for number, key in self._macros)
+        return [(number, _test(key, text)) for number, key, text in texts if text]
+
+
+def _test(key: Key, text: str) -> Callable[[str], bool]:
+    word = _folded(text[:MAX_KEY_CHARACTERS], is_cased=key.is_cased)
+    begins, ends = _edges(key, word)
+
+    def holds(message: str) -> bool:
+        content = b" " + _folded(message[:MAX_SCANNED], is_cased=key.is_cased) + b" "
+        start = 0
+        while (start := content.find(word, start + 1)) > 0:
+            if not (begins and content[start - 1] in _WORD) and not (
+                ends and content[start + len(word)] in _WORD
+            ):
+                return True
+        return False
+
+    return holds

@@ -1,0 +1,195 @@
+"""Reading a lorebook, and choosing the entries that a reply gets."""
+
+import hashlib
+import time
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from bot.cards import containers, documents, lorebook, macros
+from bot.cards.keys import Finder, Key
+from bot.cards.lorebook import ALL, ANY, NONE, Entry, Lorebook
+from bot.errors import UserError
+from bot.providers.estimates import estimate_tokens
+
+__all__ = ["Lore", "Lorebook", "Selection", "read"]
+
+MAX_SECONDS = 0.03  # Of processor time. After that, a selection makes do with what it has found.
+_IN_AN_ENTRY = -1  # As the age of a key: within every scan depth.
+
+
+def read(data: bytes, fallback_name: str) -> Lorebook:
+    """A book without a name gets that of its card, or else `fallback_name`."""
+    tree = containers.unpack(data).tree
+    if (fields := documents.book_fields(tree)) is not None:
+        book = lorebook.build(fields, fallback_name)
+    elif (card := documents.card_fields(tree)) is None:
+        raise UserError(
+            documents.other_kind(tree)
+            or "That JSON holds no lorebook. Export it from SillyTavern's World Info panel, and upload that."
+        )
+    elif (inner := lorebook.of_card(card, documents.one_line(card.get("name")) or fallback_name)) is None:
+        raise UserError("That is a character card with no lorebook in it. Use `/character import` for it.")
+    else:
+        book = inner
+    if not book.entries:
+        why = f"It holds {book.unused[0]}." if book.unused else "It is empty."
+        raise UserError(
+            f"No entry of that lorebook could come into a scene. {why} "
+            "An entry must be on, and have text and a key. Mend that, and upload it again."
+        )
+    return book
+
+
+@dataclass(frozen=True)
+class Selection:
+    before: tuple[str, ...] = ()  # Constant entries, for before the character. All are lowest order first.
+    after: tuple[str, ...] = ()
+    keyed: tuple[str, ...] = ()  # Those that may differ from one reply to the next.
+    titles: tuple[str, ...] = ()
+    left_out: int = 0  # Entries that were due, but past the budget.
+
+
+class _Compiled(NamedTuple):
+    entry: Entry
+    keys: list[int]
+    secondary_keys: list[int]
+    has_macros: bool
+
+    def is_due(self, ages: dict[int, int]) -> bool:
+        """`ages` has, for each key that was found, how many messages are newer than it."""
+        entry = self.entry
+        depth = entry.scan_depth
+        for key in self.keys:
+            if ages.get(key, depth) < depth:
+                break
+        else:
+            return entry.is_constant
+        if not self.secondary_keys:
+            return True
+        held = [ages.get(key, depth) < depth for key in self.secondary_keys]
+        if entry.logic in (ANY, NONE):
+            return any(held) == (entry.logic == ANY)
+        return all(held) == (entry.logic == ALL)
+
+
+class _Clock:
+    """Processor time, so that a busy machine chooses what an idle one does. It is slow to read."""
+
+    def __init__(self) -> None:
+        self._next_look = time.perf_counter() + MAX_SECONDS / 10
+        self._deadline: float | None = None
+
+    def has_time(self) -> bool:
+        if time.perf_counter() < self._next_look:
+            return True
+        self._deadline = self._deadline or time.thread_time() + MAX_SECONDS
+        return time.thread_time() < self._deadline
+
+
+class Lore:
+    """The entries of some books, compiled once. They are numbered from the highest order down."""
+
+    def __init__(self, books: Sequence[Lorebook]) -> None:
+        entries = sorted((entry for book in books for entry in book.entries), key=lambda entry: -entry.order)
+        numbers: dict[Key, int] = {}
+
+        def numbered(keys: Iterable[Key]) -> list[int]:
+            return [numbers.setdefault(key, len(numbers)) for key in keys]
+
+        self._entries = [
+            _Compiled(e, numbered(e.keys), numbered(e.secondary_keys), macros.has_macros(e.content))
+            for e in entries
+        ]
+        self._users: list[list[int]] = [[] for _ in numbers]  # Of each key.
+        for index, compiled in enumerate(self._entries):
+            for key in {*compiled.keys, *compiled.secondary_keys}:
+                self._users[key].append(index)
+        self._finder = Finder(list(numbers))
+        self._constants = [index for index, entry in enumerate(entries) if entry.is_constant]
+        self._depth = max((entry.scan_depth for entry in entries if entry.keys), default=0)
+        self._scanned: dict[int, tuple[str, list[int]]] = {}  # An entry's last text, and the keys in it.
+        self.size = sum(
+            len(text.encode()) for text in (*(e.content for e in entries), *(k.text for k in numbers))
+        )
+
+    def select(self, messages: Sequence[str], budget: int, expand: Callable[[str], str]) -> Selection:
+        """`messages` are oldest first, as `Name: text`. `budget` is in estimated tokens."""
+        has_time = _Clock().has_time
+        ages = self._keys_in_messages(messages, expand, has_time)
+        waiting = self._users_of(ages).union(self._constants)
+        delayed = {index for index in waiting if not self._entries[index].entry.by_messages}
+        waiting -= delayed
+        chosen: dict[int, str] = {}
+        settled: set[int] = set()
+        while waiting:
+            due = [index for index in sorted(waiting) if self._entries[index].is_due(ages)]
+            settled.update(due)
+            due = [
+                index
+                for index in due
+                if self._entries[index].entry.percent >= 100 or self._wins(index, messages)
+            ]
+            for place, index in enumerate(due):
+                compiled = self._entries[index]
+                text = (
+                    expand(compiled.entry.content).strip() if compiled.has_macros else compiled.entry.content
+                )
+                budget -= max(1, estimate_tokens(text)) if text else 0
+                if budget < 0 or (compiled.has_macros and not has_time()):
+                    return self._selection(chosen, left_out=len(due) - place)
+                chosen[index] = text
+            scanned = [index for index in due if self._entries[index].entry.is_scanned]
+            if not scanned or not has_time():
+                break
+            found = {key for index in scanned for key in self._keys_in_entry(index, chosen[index], has_time)}
+            fresh = [key for key in found if ages.get(key) != _IN_AN_ENTRY]
+            ages.update(dict.fromkeys(fresh, _IN_AN_ENTRY))
+            waiting = (self._users_of(fresh) | delayed) - settled
+            waiting, delayed = {index for index in waiting if self._entries[index].entry.by_entries}, set()
+        return self._selection(chosen, left_out=0)
+
+    def _keys_in_messages(
+        self, messages: Sequence[str], expand: Callable[[str], str], has_time: Callable[[], bool]
+    ) -> dict[int, int]:
+        ages: dict[int, int] = {}
+        tests = self._finder.expanded(expand)
+        for age, message in enumerate(reversed(messages[max(0, len(messages) - self._depth) :])):
+            for key in self._finder.find(message, has_time):
+                ages.setdefault(key, age)
+            for key, holds in tests:
+                if key not in ages and has_time() and holds(message):
+                    ages[key] = age
+        return ages
+
+    def _keys_in_entry(self, index: int, text: str, has_time: Callable[[], bool]) -> list[int]:
+        last = self._scanned.get(index)
+        if last and last[0] == text:
+            return last[1]
+        found = self._finder.find(text, has_time)
+        if has_time():
+            self._scanned[index] = text, found
+        return found
+
+    def _users_of(self, keys: Iterable[int]) -> set[int]:
+        return {index for key in keys for index in self._users[key]}
+
+    def _wins(self, index: int, messages: Sequence[str]) -> bool:
+        """Drawn from the last message, so that a swipe and `/scene show` see the same lore."""
+        seed = f"{index} {messages[-1][:200] if messages else ''}".encode(errors="replace")
+        draw = int.from_bytes(hashlib.blake2s(seed, digest_size=4).digest()) / 2**32
+        return draw * 100 < self._entries[index].entry.percent
+
+    def _selection(self, chosen: dict[int, str], *, left_out: int) -> Selection:
+        before, after, keyed, titles = [], [], [], []
+        for _, index in sorted((self._entries[index].entry.order, index) for index in chosen):
+            if text := chosen[index]:
+                entry = self._entries[index].entry
+                titles.append(entry.title)
+                if not entry.is_constant or entry.percent < 100 or not entry.by_messages:
+                    keyed.append(text)
+                elif entry.is_before:
+                    before.append(text)
+                else:
+                    after.append(text)
+        return Selection(tuple(before), tuple(after), tuple(keyed), tuple(titles), left_out)

@@ -1,0 +1,94 @@
+"""Small cards and lorebooks, as the files that people upload. Nothing here uses `bot.cards`."""
+
+import base64
+import io
+import json
+import struct
+import zipfile
+import zlib
+
+from PIL import Image
+
+FIELDS = {
+    "name": "Mira",
+    "description": "{{char}} keeps the lighthouse at Gull Point.",
+    "personality": "Dry and patient.",
+    "scenario": "{{user}} has come in from a storm.",
+    "first_mes": "Shut the door, {{user}}.",
+    "mes_example": "<START>\n{{user}}: Is it always this wet?\n{{char}}: Only on weekdays.",
+}
+
+
+def v1(**fields):
+    return FIELDS | fields
+
+
+def v2(**fields):
+    return {"spec": "chara_card_v2", "spec_version": "2.0", "data": v1(**fields)}
+
+
+def v3(**fields):
+    return {"spec": "chara_card_v3", "spec_version": "3.0", "data": v1(**fields)}
+
+
+def entry(keys, content, **fields):
+    """For a `character_book`."""
+    return {"keys": keys, "content": content, "enabled": True, "insertion_order": 100} | fields
+
+
+def book(*entries, **fields):
+    return {"entries": list(entries)} | fields
+
+
+def world_entry(keys, content, **fields):
+    """For a World Info file."""
+    return {"key": keys, "keysecondary": [], "content": content, "order": 100, "disable": False} | fields
+
+
+def world_info(*entries):
+    return {"entries": {str(uid): {"uid": uid} | entry for uid, entry in enumerate(entries)}}
+
+
+def as_json(document):
+    return json.dumps(document).encode()
+
+
+def picture(size=(40, 60), colour="teal", form="PNG"):
+    content = io.BytesIO()
+    Image.new("RGB", size, colour).save(content, form)
+    return content.getvalue()
+
+
+def chunk(kind, body):
+    return struct.pack(">I", len(body)) + kind + body + struct.pack(">I", zlib.crc32(kind + body))
+
+
+def with_chunks(image, *chunks):
+    """After the pixels, as SillyTavern puts them."""
+    return image[:-12] + b"".join(chunks) + image[-12:]
+
+
+def as_png(document=None, *, image=None, **by_keyword):
+    documents = ({"chara": document} if document else {}) | by_keyword
+    texts = (key.encode() + b"\0" + base64.b64encode(as_json(value)) for key, value in documents.items())
+    return with_chunks(image or picture(), *(chunk(b"tEXt", text) for text in texts))
+
+
+def as_zip(files, method=zipfile.ZIP_DEFLATED):
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w", method) as archive:
+        for name, data in files.items():
+            archive.writestr(name, data)
+    return content.getvalue()
+
+
+def as_charx(document, *, icon=None, files=None):
+    """With `icon`, that picture is the card's main asset."""
+    files = dict(files or {})
+    if icon:
+        asset = {"type": "icon", "name": "main", "uri": "embeded://assets/icon/main.png", "ext": "png"}
+        document = document | {
+            "data": document["data"] | {"assets": [*document["data"].get("assets", []), asset]}
+        }
+        files["assets/icon/main.png"] = icon
+    return as_zip({"card.json": as_json(document)} | files)
