@@ -7,6 +7,7 @@ import struct
 import zipfile
 import zlib
 
+from hypothesis import strategies as st
 from PIL import Image
 
 FIELDS = {
@@ -92,3 +93,17 @@ def as_charx(document, *, icon=None, files=None):
         }
         files["assets/icon/main.png"] = icon
     return as_zip({"card.json": as_json(document)} | files)
+
+
+ANY_JSON = st.recursive(
+    st.none()
+    | st.booleans()
+    | st.integers()
+    | st.floats()
+    | st.text(st.characters(), max_size=12)
+    | st.sampled_from(
+        ["\0", "\ud83d", "{{user}}", "{{x}}", "/a+/i", "/(/", "/\ud83d/", "@@x", "1e999", 10**400]
+    ),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text(max_size=3), inner, max_size=3),
+    max_leaves=6,
+)

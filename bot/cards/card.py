@@ -135,7 +135,7 @@ def _changed(tree: dict[str, Any], changes: Mapping[str, str]) -> Card:
             if not 0 < len(text) <= MAX_NAME:
                 raise UserError(f"A character's name has 1 to {MAX_NAME} characters. Choose another.")
         _set(tree, name, text)
-    return parse(documents.dump(tree))  # What could not be read back is refused now.
+    return imported(tree, "")
 
 
 def _greetings(data: dict[str, Any]) -> tuple[str, ...]:

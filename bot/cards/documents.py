@@ -34,8 +34,7 @@ def load(data: bytes) -> Any:
     if not syntax.is_json(text):
         what = "text, but not JSON" if text.strip() else "empty"
         raise UserError(f"That file is {what}. {_EXPORT}")
-    if sum(map(text.count, ",[{")) > MAX_VALUES:
-        raise UserError(f"That JSON has more than {MAX_VALUES:,} commas and brackets. {_SHORTEN}")
+    _check_values(text)
     try:
         return cleaned(_parse(text))
     except RecursionError:
@@ -46,9 +45,17 @@ def _parse(text: str) -> Any:
     try:
         return json.loads(text, strict=False)  # It takes the half of an emoji that JavaScript may write.
     except json.JSONDecodeError:
-        return syntax.parse_json(text)
+        try:
+            return syntax.parse_json(text)
+        except UserError as error:  # Its words for this one limit are about lists.
+            raise _too_deep() if "nested" in str(error) else error from None
     except ValueError:
         raise UserError(f"That JSON holds a number of thousands of digits. {_EXPORT}") from None
+
+
+def _check_values(text: str) -> None:
+    if sum(map(text.count, ",[{")) > MAX_VALUES:
+        raise UserError(f"That JSON has more than {MAX_VALUES:,} commas and brackets. {_SHORTEN}")
 
 
 def check_json_size(size: int) -> None:
@@ -77,7 +84,10 @@ def _too_deep() -> UserError:
 
 
 def dump(tree: Any) -> bytes:
-    document = json.dumps(tree, ensure_ascii=False, separators=(",", ":")).encode()
+    """Within the limits of `load`, so that what is stored can always be read again."""
+    text = json.dumps(tree, ensure_ascii=False, separators=(",", ":"))
+    _check_values(text)
+    document = text.encode()
     if len(document) > MAX_DOCUMENT_BYTES:
         raise UserError(f"That holds more than {MAX_DOCUMENT_BYTES >> 20} MB of text and data. {_SHORTEN}")
     return document

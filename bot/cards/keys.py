@@ -17,8 +17,10 @@ MAX_REGEX_CHARACTERS = 1_000
 MAX_REGEX_SIZE = 1_000  # In RE2's instructions. A search costs at worst this much for each byte.
 MAX_SCANNED = 8_000  # Characters of one text.
 
-_MAX_MATCHES = 40_000  # In one text.
-_SET_MEMORY = 2 << 20
+_MAX_MATCHES = 32_000  # In one text.
+_MAX_REGEX_WORK = 2_000_000  # Characters times instructions, in one search.
+_SET_SIZE = 500
+_SET_MEMORY = 1 << 20
 _REGEX = re.compile(r"(?s)/(.+)/([dgimsuvy]*)")
 _JAVASCRIPT = re.compile(r"(?s)\\u\{([0-9a-fA-F]+)\}|\\u([0-9a-fA-F]{4})|\\.|\[\^\]")
 # ASCII only, so that Chinese and Korean keys match inside a run of text. `_` is Discord's italics.
@@ -61,7 +63,8 @@ def _for_re2(found: re.Match[str]) -> str:
 
 
 def _folded(text: str, *, is_cased: bool) -> bytes:
-    return (text if is_cased else text.casefold()).replace("’", "'").encode(errors="replace")
+    plain = text.replace("’", "'").replace("\xa0", " ")
+    return (plain if is_cased else plain.casefold()).encode(errors="replace")
 
 
 def _edges(key: Key, word: bytes) -> tuple[bool, bool]:
@@ -98,6 +101,7 @@ class _Words:
 class _Regexes:
     def __init__(self, keys: Sequence[tuple[int, Key]]) -> None:
         self._numbers = [number for number, _ in keys]
+        self._longest = _MAX_REGEX_WORK // sum(key.size for _, key in keys)
         self._set: Any = re2.Set.SearchSet(regexes.options(_SET_MEMORY))
         try:
             for _, key in keys:
@@ -107,7 +111,8 @@ class _Regexes:
             raise UserError("Together, the lore's regex keys are too large. Remove some of them.") from None
 
     def find(self, text: str) -> Iterable[int]:
-        return [self._numbers[index] for index in self._set.Match(text.encode(errors="replace")) or ()]
+        found = self._set.Match(text[: self._longest].encode(errors="replace"))
+        return [self._numbers[index] for index in found or ()]
 
 
 class Finder:
@@ -126,7 +131,7 @@ class Finder:
             if key.kind == "regex":
                 if key.size > room:
                     sets.append([])
-                    room = MAX_REGEX_SIZE
+                    room = _SET_SIZE
                 sets[-1].append((number, key))
                 room -= key.size
         self._searches += map(_Regexes, sets)

@@ -15,6 +15,7 @@ from bot.providers.estimates import estimate_tokens
 __all__ = ["Lore", "Lorebook", "Selection", "read"]
 
 MAX_SECONDS = 0.03  # Of processor time. After that, a selection makes do with what it has found.
+_HEAD_START_SECONDS = 0.3  # For scanning the entries in advance. The rest are scanned when first chosen.
 _IN_AN_ENTRY = -1  # As the age of a key: within every scan depth.
 
 
@@ -76,14 +77,15 @@ class _Compiled(NamedTuple):
 class _Clock:
     """Processor time, so that a busy machine chooses what an idle one does. It is slow to read."""
 
-    def __init__(self) -> None:
-        self._next_look = time.perf_counter() + MAX_SECONDS / 10
+    def __init__(self, seconds: float) -> None:
+        self._seconds = seconds
+        self._next_look = time.perf_counter() + seconds / 10
         self._deadline: float | None = None
 
     def has_time(self) -> bool:
         if time.perf_counter() < self._next_look:
             return True
-        self._deadline = self._deadline or time.thread_time() + MAX_SECONDS
+        self._deadline = self._deadline or time.thread_time() + self._seconds
         return time.thread_time() < self._deadline
 
 
@@ -109,13 +111,17 @@ class Lore:
         self._constants = [index for index, entry in enumerate(entries) if entry.is_constant]
         self._depth = max((entry.scan_depth for entry in entries if entry.keys), default=0)
         self._scanned: dict[int, tuple[str, list[int]]] = {}  # An entry's last text, and the keys in it.
+        has_time = _Clock(_HEAD_START_SECONDS).has_time
+        for index, compiled in enumerate(self._entries):
+            if compiled.entry.is_scanned and not compiled.has_macros:
+                self._keys_in_entry(index, compiled.entry.content, has_time)
         self.size = sum(
             len(text.encode()) for text in (*(e.content for e in entries), *(k.text for k in numbers))
         )
 
     def select(self, messages: Sequence[str], budget: int, expand: Callable[[str], str]) -> Selection:
         """`messages` are oldest first, as `Name: text`. `budget` is in estimated tokens."""
-        has_time = _Clock().has_time
+        has_time = _Clock(MAX_SECONDS).has_time
         ages = self._keys_in_messages(messages, expand, has_time)
         waiting = self._users_of(ages).union(self._constants)
         delayed = {index for index in waiting if not self._entries[index].entry.by_messages}

@@ -5,10 +5,12 @@ import re
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from datetime import UTC, datetime
+from itertools import islice
 
 from bot.cards.documents import quoted
 
 MAX_GROWTH = 50_000  # Characters that macros may add to one text.
+MAX_MACROS = 5_000  # In one text.
 MAX_DRAWS = 200  # Choices and dice in one text.
 
 
@@ -21,7 +23,7 @@ _BRACED = rf"\{{\{{(?!\{{)({_body(4)})\}}\}}"
 _MACRO = re.compile(rf"{_BRACED}|<((?ai:bot|char|user))>")
 _NAMED = re.compile(r"(?s)\s*(//|[#/]?\w*)\s*(.*)")
 _SEPARATOR = re.compile(rf"{_BRACED}|\\,|::|,")
-_DICE = re.compile(r"(?ai):*\s*(?:(\d{0,3})d)?(\d{1,9})\s*([+-]\d{1,9})?\s*")
+_DICE = re.compile(r"(?ai):*+\s*+(?:(\d{0,3})d)?(\d{1,9})\s*+([+-]\d{1,9})?\s*+")
 _FIXED = {"newline": "\n", "noop": "", "trim": ""}
 _HIDDEN = {"//", "comment", "hidden_key", "banned"}
 _CLOCK: dict[str, Callable[[datetime], str]] = {
@@ -85,7 +87,7 @@ def _options(rest: str) -> list[str]:
     """Of `:a,b` or `::a::b`. An inner macro is not split, and `\\,` is a comma."""
     separator = "::" if rest.startswith("::") else ","
     options, start = [], len(separator)
-    for found in _SEPARATOR.finditer(rest, start):
+    for found in islice(_SEPARATOR.finditer(rest, start), MAX_MACROS):
         if found[0] == separator:
             options.append(rest[start : found.start()])
             start = found.end()
@@ -99,10 +101,13 @@ class _Expansion:
     ) -> None:
         self._text, self._seed, self._original, self._now = text, seed, original, now
         self._names = {"char": char, "bot": char, "user": user}
-        self._room, self._draws = MAX_GROWTH, MAX_DRAWS
+        self._room, self._draws, self._left = MAX_GROWTH, MAX_DRAWS, MAX_MACROS
         self._checksum: int | None = None
 
     def replace(self, found: re.Match[str]) -> str:
+        self._left -= 1
+        if self._left < 0:
+            return found[0]
         if found[2] or found[1] in ("char", "user"):
             return self._within_room(self._names[(found[2] or found[1]).lower()], found)
         name, rest = _parts(found[1])
@@ -131,14 +136,15 @@ class _Expansion:
         if max(count, 1) > self._draws:
             return found[0]
         self._draws -= max(count, 1)
-        chance = self._chance(found.start(), is_stable=name == "pick")
+        chance = self._chance(found, is_stable=name == "pick")
         if dice:
             return str(sum(chance.randint(1, int(dice[2])) for _ in range(count)) + int(dice[3] or 0))
         return _MACRO.sub(self.replace, chance.choice(_options(rest)))
 
-    def _chance(self, position: int, *, is_stable: bool) -> random.Random:
+    def _chance(self, found: re.Match[str], *, is_stable: bool) -> random.Random:
         if self._seed is None and not is_stable:
             return random.Random()
         if self._checksum is None:
             self._checksum = zlib.crc32(self._text.encode(errors="replace"))
-        return random.Random(f"{self._seed} {self._checksum} {position} {self._draws}")
+        own = zlib.crc32(found[0].encode(errors="replace"))  # An inner macro may start where its outer does.
+        return random.Random(f"{self._seed} {self._checksum} {found.start()} {own}")
