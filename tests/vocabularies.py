@@ -11,6 +11,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from bot.bias.lexicon import RULE_VERSION
 from bot.vocab.cache import VocabularyCache
 from bot.vocab.families import Families
 
@@ -90,4 +91,9 @@ def cache():
     place("mistral_small3", lambda: Path(mistral_common.__file__).parent / "data/tekken_240911.json")
     for key, requirement in _NPM.items():
         place(key, lambda requirement=requirement: npm_file(requirement, "models/tokenizer.json"))
+    with filling():  # A first load takes longer than a simulated command may.
+        for key in ("o200k_base", "cl100k_base", "deepseek_v3_r1"):
+            if not (counted := CACHE / f"counted-{key}-{RULE_VERSION}").exists():
+                result.load(families[key])
+                counted.touch()
     return result

@@ -26,6 +26,10 @@ class Request:
     fields: Mapping[str, Any] = field(default_factory=dict)  # Others, such as `tools`, sent as they are.
     max_characters: int = MAX_REPLY_CHARACTERS
     seed: int = 0  # Among replacements and names, the same seed always makes the same choice.
+    begun: str = ""  # The reply's start, which the reader has. The events tell only of what follows it.
+    written: str = ""  # A finished text, such as a greeting, which is only checked and repaired.
+    speaker: str = ""  # Who speaks, in a conversation whose lines begin with names.
+    others: Sequence[str] = ()  # The reply ends where it begins a line as one of these.
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,9 +57,10 @@ class Attempt:
 
     def optional_fields(self, rules: Rules, target: Target) -> Body:
         sampling, constraint = dict(self.request.sampling), self.request.constraint
-        for name in ("max_tokens", "min_tokens") if self.kept else ():
+        added = self.kept[len(self.request.begun) :].strip()
+        for name in ("max_tokens", "min_tokens") if added else ():
             if isinstance(limit := sampling.get(name), int):
-                sampling[name] = max(1, limit - estimate_tokens(self.kept))
+                sampling[name] = max(1, limit - estimate_tokens(added))
         if self.own_stops(target):
             del sampling["stop"]
         banned = (*end_token_bans(rules, target, sampling), *self.temporary_ids)

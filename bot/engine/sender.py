@@ -10,6 +10,7 @@ from dataclasses import replace
 from bot.engine.events import REWIND, Refusal, Spent
 from bot.engine.request import Attempt
 from bot.engine.rules import Rules
+from bot.engine.speakers import in_one_voice
 from bot.engine.stops import stopping_at
 from bot.engine.target import OPENING_TAG, PREFILL, SYSTEM_ROLE, Target
 from bot.failures import Cause
@@ -62,6 +63,8 @@ class Sender:
             )
             if stops := attempt.own_stops(target):
                 stream = stopping_at(stream, stops)
+            if attempt.request.speaker and not attempt.request.constraint:
+                stream = in_one_voice(stream, attempt.request.speaker, attempt.request.others)
             usage, said, has_answered, is_paid = None, [], False, True
             try:
                 async with aclosing(stream):

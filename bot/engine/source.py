@@ -2,6 +2,7 @@
 
 import asyncio
 from collections import deque
+from collections.abc import AsyncGenerator
 from os.path import commonprefix
 
 from bot.bias.draft import Draft
@@ -16,6 +17,11 @@ from bot.providers.events import Finish, ProviderEvent, Reasoning, Text, ToolCal
 _SLICES_AT_ONCE = 16  # Then other replies get their turn.
 
 
+async def _as_events(text: str) -> AsyncGenerator[ProviderEvent, None]:
+    yield Text(text)
+    yield Finish("stop")
+
+
 class Source:
     def __init__(self, sender: Sender, attempt: Attempt, draft: Draft) -> None:
         self._sender = sender
@@ -24,19 +30,22 @@ class Source:
         self.passed: deque[Event] = deque()  # Reasoning and tool calls, which are not checked.
         self.finish = Finish("stop")
         self.has_tool_calls = False
-        self._stream = Stream(sender.send(attempt), attempt.request.max_characters)
+        request = attempt.request
+        events = _as_events(request.written) if request.written else sender.send(attempt)
+        self._stream = Stream(events, request.max_characters)
         self._seam: Seam | None = None
-        self._kept = ""  # What stood when this request began.
+        self._kept = attempt.kept  # What stood when this request began.
         self._slices = 0
+        if attempt.kept:
+            self._begin()
 
     async def resume(self, attempt: Attempt, keep: int, step: str, entry_ids: tuple[str, ...]) -> None:
         """`attempt.kept` is the draft up to `keep`, and then the words that are chosen for the model."""
         await self.close()
         self.attempt, self._kept = attempt, attempt.kept[:keep]
         self._begin()
-        self._stream = Stream(
-            self._sender.send(attempt, step, entry_ids), attempt.request.max_characters - keep
-        )
+        room = attempt.request.max_characters + len(attempt.request.begun) - keep
+        self._stream = Stream(self._sender.send(attempt, step, entry_ids), room)
 
     def _begin(self) -> None:
         self._go_back_to(self._kept)

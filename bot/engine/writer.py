@@ -5,8 +5,9 @@ from collections.abc import AsyncGenerator, Iterator, Sequence
 
 from bot.bias.draft import Draft
 from bot.bias.matcher import Matcher
+from bot.bias.text import is_unspaced
 from bot.engine.constraints import Constraint
-from bot.engine.events import Event, Text
+from bot.engine.events import REWIND, Event, Text
 from bot.engine.release import Release, Releaser
 from bot.engine.repair import STEPS
 from bot.engine.repair.budget import Budget
@@ -39,7 +40,7 @@ class Engine:
         """Ends with a `Finish`, or raises a `Failure`. Closing or cancelling it ends every request."""
         sender, budget = Sender(self._client, rules, target), Budget(self._retry_budget)
         context = Context(rules, request, sender, budget)
-        steps = [step(context) for step in self._steps]
+        steps = [step(context) for step in self._steps if not (request.written and step.name == REWIND)]
         writer = _Writer(rules, request, release, sender, budget, steps)
         try:
             while await writer.proceed():
@@ -70,10 +71,13 @@ class _Writer:
         self._constraint = request.constraint
         self._sender = sender
         self._budget = budget
-        self._releaser = Releaser(release)
-        self.source = Source(
-            sender, Attempt(request), Draft(_NO_RULES if self._constraint else self._matcher)
-        )
+        begun = "" if self._constraint or request.begun.isspace() else request.begun
+        self._releaser = Releaser(release, begun)
+        draft = Draft(_NO_RULES if self._constraint else self._matcher)
+        draft.fixed = self._releaser.fixed
+        if begun and not (sender.target.can_prefill or begun[-1].isspace() or is_unspaced(begun[-1])):
+            begun += " "  # A model that is asked to go on begins with a new word.
+        self.source = Source(sender, Attempt(request, begun), draft)
         self._ladder = Ladder(steps, budget, self.source)
         self._formatted: list[Text] = []
 

@@ -9,6 +9,7 @@ from cachetools import LRUCache
 
 from bot.bias.bias_map import VocabularyFacts
 from bot.bias.lexicon import Lexicon
+from bot.bias.token_use import TokenUse
 from bot.vocab import english, use_tables
 from bot.vocab.families import Family
 from bot.vocab.loaders import LOADERS
@@ -61,14 +62,9 @@ class VocabularyCache:
         return stat.st_mtime_ns, stat.st_size
 
     def load(self, family: Family) -> LoadedVocabulary:
-        """Blocks for a second or two, and longer the first time. One at a time, which bounds the memory."""
-        with self._load_lock:
-            loaded = self.loaded(family) or self._read(family)
-            with self._cache_lock:
-                self._loaded[family.key] = loaded
+        """Blocks for a second or two, and longer the first time."""
+        if loaded := self.loaded(family):
             return loaded
-
-    def _read(self, family: Family) -> LoadedVocabulary:
         path = self.path(family)
         if family.can_change and (state := self._state(family)):
             self._files[family.key] = state
@@ -76,11 +72,18 @@ class VocabularyCache:
             digest = hashlib.file_digest(file, "sha256").hexdigest()
         if family.sha256 not in (None, digest):
             raise DamagedFileError
+        use = use_tables.load(family, path, digest, self.folder)
+        with self._load_lock:  # One at a time, which bounds the memory.
+            loaded = self.loaded(family) or self._read(family, digest, use)
+            with self._cache_lock:
+                self._loaded[family.key] = loaded
+            return loaded
+
+    def _read(self, family: Family, digest: str, use: TokenUse | None) -> LoadedVocabulary:
         try:
-            vocabulary = LOADERS[family.format](family, path)
+            vocabulary = LOADERS[family.format](family, self.path(family))
         except Exception as error:  # Each library has errors of its own, some of them bare.
             raise DamagedFileError from error
-        use = use_tables.load(family, path, digest, self.folder)
         version = digest[:8] if use else f"{digest[:8]}-english"
         lexicon = Lexicon(family.key, version, vocabulary, list(english.ranks()), use)
         end_ids = tuple(vocabulary.named[name] for name in family.end_tokens if name in vocabulary.named)

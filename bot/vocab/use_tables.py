@@ -20,7 +20,7 @@ _MEGABYTES = 2000
 
 def load(family: Family, source: Path, digest: str, folder: Path) -> TokenUse | None:
     """Blocks, for some seconds the first time. None if it could not be counted."""
-    path = folder / f"{family.key.replace('/', '--')}-{digest[:16]}-{RULE_VERSION}.use"
+    path = folder / f"{digest[:16]}-{RULE_VERSION}.use"  # Families that share a file share its table.
     with suppress(OSError, zlib.error):  # The checksum also finds a file that is half written.
         return TokenUse.from_bytes(path.read_bytes())
     try:
