@@ -4,6 +4,6 @@ import subprocess
 import sys
 
 if __name__ == "__main__":
-    for name in sys.argv[1:] or ("chunks", "mention", "edits", "upload", "scale"):
+    for name in sys.argv[1:] or ("chunks", "mention", "scenes", "edits", "upload", "neighbours", "scale"):
         print(f"\n{name}", flush=True)
         subprocess.run([sys.executable, "-W", "ignore", "-m", f"benchmarks.{name}"], check=True)

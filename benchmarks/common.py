@@ -37,13 +37,13 @@ async def fill(app, guild_id, texts):
 
 
 @asynccontextmanager
-async def open_bench():
+async def open_bench(vocabulary_cache=None, **settings):
     """The services on the embedded PostgreSQL, and a scripted provider."""
-    vocabulary_cache = vocabularies.cache()
+    vocabulary_cache = vocabulary_cache or vocabularies.cache()
     with tempfile.TemporaryDirectory(prefix="hushword-") as scratch:
         async with (
             scripted.open_provider() as provider,
-            open_app(provider.settings(data_dir=scratch), vocabulary_cache) as app,
+            open_app(provider.settings(data_dir=scratch, **settings), vocabulary_cache) as app,
         ):
             yield app, provider
 

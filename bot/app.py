@@ -11,22 +11,27 @@ from dataclasses import dataclass
 import aiohttp
 import discord
 
+from bot.admin.characters import Characters
 from bot.admin.diagnostics import Diagnostics
 from bot.admin.editor import Editor
 from bot.admin.files import Files
 from bot.admin.lists import Lists
+from bot.admin.lorebooks import Lorebooks
 from bot.admin.models import Models
 from bot.admin.overview import Overviews
 from bot.admin.packs import PackChoices
 from bot.admin.preferences import Preferences
 from bot.admin.preview import Previews
 from bot.admin.probing import Probing
+from bot.admin.scenes import Scenes
 from bot.admin.services import Services
+from bot.admin.slots import Slots
 from bot.admin.switching import Switching
 from bot.admin.usage import UsageReports
 from bot.compat import renamed
 from bot.engine import Engine
 from bot.errors import UserError, log_unexpected
+from bot.generation.casts import Casts
 from bot.generation.chat import Chat
 from bot.generation.endpoints import Endpoints
 from bot.generation.meter import Meter
@@ -42,10 +47,12 @@ from bot.storage.embedded import database_url
 from bot.storage.listener import listen
 from bot.storage.migrations import migrate
 from bot.storage.retention import Retention
+from bot.storage.roleplay import RoleplayStore
 from bot.storage.servers import ServerStore
 from bot.storage.tallies import Tallies
 from bot.storage.usage import UsageStore
 from bot.storage.vault import Vault, open_vault
+from bot.threads import share_the_interpreter
 from bot.ui.client import Hushword, invite_link
 from bot.vocab import english
 from bot.vocab.cache import VocabularyCache
@@ -93,6 +100,7 @@ def http_session() -> aiohttp.ClientSession:
 @asynccontextmanager
 async def open_app(settings: Settings, cache: VocabularyCache | None = None) -> AsyncIterator[App]:
     """Everything but Discord, on a migrated database."""
+    share_the_interpreter()
     async with AsyncExitStack() as stack:
         http = await stack.enter_async_context(http_session())
         vocabularies = VocabularyStore(settings, http, cache)
@@ -115,6 +123,7 @@ async def open_app(settings: Settings, cache: VocabularyCache | None = None) -> 
                 _every(_FLUSH_SECONDS, app.meter.flush),
                 _every(_SWEEP_SECONDS, app.meter.expire),
                 _every(_VOCABULARY_SECONDS, app.planner.fetch_missing),
+                _every(_VOCABULARY_SECONDS, vocabularies.unload_idle),
             )
         )
         yield app
@@ -136,12 +145,13 @@ def _wire(
     lists = Lists(editor, tallies, settings.default_match)
     models = Models(planner, endpoints, catalogue, client, vocabularies.families)
     probing = Probing(editor, router, endpoints, client, meter)
+    roleplay, slots = RoleplayStore(database, store.keep_true), Slots()
     services = Services(
         chat=Chat(
             planner, router, endpoints, Engine(client, settings.retry_budget), vocabularies, tallies, meter
         ),
         lists=lists,
-        files=Files(editor, lists, settings.default_match),
+        files=Files(editor, lists, settings.default_match, slots),
         switching=Switching(editor, planner, router, models, probing, endpoints, client, vault, meter),
         models=models,
         probing=probing,
@@ -151,6 +161,10 @@ def _wire(
         retention=Retention(database, settings.shard_count, settings.shard_ids),
         usage=UsageReports(store, meter),
         packs=PackChoices(editor),
+        characters=Characters(editor, roleplay, slots),
+        lorebooks=Lorebooks(editor, slots),
+        scenes=Scenes(editor),
+        casts=Casts(roleplay, planner),
     )
     return App(
         settings, services, database, store, planner, vocabularies, catalogue, client, tallies, vault, meter

@@ -14,6 +14,7 @@ import psutil
 Result = TypeVar("Result")
 
 _WATCH_SECONDS = 0.05
+_PATIENCE = 6  # A limit is on the processor's time, of which a busy machine gives a worker little.
 _NICENESS = 10  # Replies go first.
 
 
@@ -25,7 +26,7 @@ def call(function: Callable[..., Result], *arguments: Any, seconds: float, megab
     """Blocks, but leaves the interpreter free. `function` must be at the top level of its module."""
     job = pickle.dumps(pickle.dumps((function, arguments)))  # Twice, so that it is read before any import.
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
-    deadline = time.monotonic() + seconds
+    deadline = time.monotonic() + seconds * _PATIENCE
     with subprocess.Popen(
         [sys.executable, "-P", "-m", __name__],
         stdin=subprocess.PIPE,
@@ -41,7 +42,7 @@ def call(function: Callable[..., Result], *arguments: Any, seconds: float, megab
             with suppress(subprocess.TimeoutExpired):
                 answer = process.communicate(timeout=_WATCH_SECONDS)[0]
                 break
-            if time.monotonic() > deadline or _megabytes(process.pid) > megabytes:
+            if time.monotonic() > deadline or _has_used(process.pid, seconds, megabytes):
                 process.kill()
                 raise WorkerError
     if process.returncode:
@@ -50,11 +51,12 @@ def call(function: Callable[..., Result], *arguments: Any, seconds: float, megab
     return result
 
 
-def _megabytes(pid: int) -> float:
+def _has_used(pid: int, seconds: float, megabytes: int) -> bool:
     try:
-        return psutil.Process(pid).memory_info().rss / 1e6
+        process = psutil.Process(pid)
+        return sum(process.cpu_times()[:2]) > seconds or process.memory_info().rss > megabytes * 1e6
     except psutil.Error:
-        return 0
+        return False
 
 
 if __name__ == "__main__":

@@ -137,12 +137,18 @@ async def app(start_app):
 
 
 @pytest.fixture
-async def world(start_world, caplog):
+def world_settings():
+    """A module may give its own."""
+    return {}
+
+
+@pytest.fixture
+async def world(start_world, world_settings, caplog):
     """In a task of its own: simcord has to be left in the context that entered it."""
     ready, done = asyncio.Future(), asyncio.Event()
 
     async def hold():
-        async with start_world() as running:
+        async with start_world(**world_settings) as running:
             ready.set_result(running)
             await done.wait()
 

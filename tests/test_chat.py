@@ -27,7 +27,7 @@ async def test_a_long_reply_is_split_and_pings_no_one(world):
     world.provider.will(says(text))
     messages = await world.ask()
     assert " ".join(message.content for message in messages) == text.strip()
-    assert [labels(message) for message in messages] == [[], ["Regenerate"]]
+    assert [labels(message) for message in messages] == [[], ["Regenerate", "Continue"]]
     posts = [call.json for call in world.env.http_requests if call.json and "content" in call.json]
     assert all(post["allowed_mentions"]["parse"] == [] for post in posts)
     assert not any(post["allowed_mentions"].get("replied_user") for post in posts)
@@ -69,7 +69,7 @@ async def test_history_keeps_to_the_context(world):
     for number in range(4):
         (message,) = await world.ask(f"{number} " + "word " * 300, reply_to=message)
     assert not any(text.startswith("0") for _, text in said(world))
-    assert "Older messages were left out" in message.content
+    assert sum("Older messages were left out" in each.content for each in world.channel.history()) == 1
 
 
 async def test_attachments_go_to_the_model_or_get_a_note(world):

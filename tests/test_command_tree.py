@@ -31,9 +31,13 @@ def _length(node):
 async def test_the_tree_keeps_discords_limits(world):
     tree = world.bot.tree
     slash = [command.to_dict(tree) for command in tree.get_commands(type=discord.AppCommandType.chat_input)]
-    assert {command["name"] for command in slash} == {"config", "model", "chat", "help", "usage"}
+    for_editors = {"words", "character", "lorebook", "scene"}
+    assert {command["name"] for command in slash} == {"config", "model", *for_editors, *FOR_EVERYONE}
     assert 4000 < max(map(_length, slash)) <= 8000
-    assert {c.name for c in tree.get_commands() if c.default_permissions is None} == FOR_EVERYONE.keys()
+    assert {c.name for c in tree.get_commands() if c.default_permissions is None} == {
+        *for_editors,
+        *FOR_EVERYONE,
+    }
 
 
 async def test_a_member_can_use_no_admin_command_even_if_the_server_opens_it(world):
@@ -47,7 +51,7 @@ async def test_a_member_can_use_no_admin_command_even_if_the_server_opens_it(wor
     await world.bot.tree.sync()
     commands = [c for c in world.bot.tree.walk_commands() if isinstance(c, app_commands.Command) and c.parent]
     assert len(commands) > 25
-    for command in commands:
+    for command in (each for each in commands if each.qualified_name != "character list"):
         options = {
             option.display_name: option.choices[0].value if option.choices else _EXAMPLES[option.type.name]
             for option in command.parameters

@@ -10,7 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
-from bot.engine import gbnf, regex_grammar
+from bot import validation
+from bot.engine import regex_grammar
 from bot.errors import UserError
 from bot.storage.records import Output
 from tests.scripted import answers, fails, says
@@ -199,10 +200,10 @@ _regexes = st.recursive(
 @given(_regexes, st.data())
 def test_a_regex_as_a_grammar_takes_the_same_texts(pattern, data):
     compiled, alphabet = re.compile(pattern, re.ASCII), 'ab1é"\\ '
-    recogniser = gbnf.Recogniser(regex_grammar.from_regex(pattern))
+    lark, _ = validation.as_lark(regex_grammar.from_regex(pattern))
     for texts in (st.text(alphabet, max_size=4), st.from_regex(compiled, fullmatch=True, alphabet=alphabet)):
         text = data.draw(texts)
-        assert recogniser.accepts(text) == bool(compiled.fullmatch(text))
+        assert validation.fits_grammar(lark, text) == bool(compiled.fullmatch(text))
 
 
 def logprobs(**shares):
@@ -220,7 +221,7 @@ async def test_the_preview_strikes_bans_out_and_labels_its_estimate(world):
     shown = await world.bias("preview", prompt="Hello")
     assert "logit_bias" not in world.provider.last
     assert "~~`Sorry`~~ 50.0% → **banned**\n- `Hello` 25.0% → 50.0%\n" in shown.text
-    assert "only the model's top 3" in shown.text
+    assert "only the model's top 3" in await world.details(shown)
     assert Image.open(io.BytesIO(await shown.file())).format == "PNG"
     await world.run("config sampling set", repetition_penalty=2.0)
     assert "`Hello` 25.0% → 20.0% (estimate)" in (await world.bias("preview", prompt="Hello")).text

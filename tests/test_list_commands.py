@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from tests import cards
 from tests.world import all_rows
 
 SORRY = {"112203", "23045", "33680", "47483"}
@@ -12,8 +13,8 @@ async def test_a_ban_reaches_the_request_and_is_stored_in_the_public_shape(world
     shown = await world.bias("add", terms="sorry")
     assert shown.result.ephemeral
     assert "**Added 1**, updated 0" in shown.text
-    assert "`␣sorry`" in shown.text
-    assert "carries 4 token ids" in shown.text
+    assert "`␣sorry`" in (details := await world.details(shown))
+    assert "carries 4 token ids" in details
     await world.ask()
     assert world.provider.last["logit_bias"] == dict.fromkeys(SORRY, -100)
     (entry,) = await world.entries()
@@ -54,21 +55,23 @@ async def test_bad_input_changes_nothing(world, options, cause):
 
 async def test_a_word_with_no_safe_token_offers_the_classic_rule(world):
     await world.use()
-    assert "output-checked only" in (await world.bias("add", terms="as an AI")).text
+    assert "output-checked only" in await world.details(await world.bias("add", terms="as an AI"))
     shown = await world.bias("add", terms="a deep breath", bias=-2)
-    assert "no effect on this model" in shown.text
-    switched = await world.click(shown, shown.buttons[0])
-    assert "also hits" in switched.text
-    assert "`deep`" in switched.text
+    assert "**does nothing**" in shown.text
+    harm = await world.click(await world.click(shown, "Details"), "Use match:tokens for 1 entry")
+    assert "would also hit" in harm.text
+    assert "`deep`" in harm.text
+    assert [entry["match"] for entry in await world.entries()] == ["word", "word"]
+    await world.click(harm, "Use it all the same")
     assert [entry["match"] for entry in await world.entries()] == ["word", "tokens"]
 
 
 async def test_a_button_acts_only_on_the_revision_it_was_shown_for(world):
     await world.use()
-    shown = await world.bias("add", terms="a deep breath")
+    shown = await world.bias("add", terms="a deep breath", bias=-20)
     await world.bias("add", terms="sorry")
-    assert "changed after this was shown" in (await world.click(shown, shown.buttons[0])).text
-    assert {entry["match"] for entry in await world.entries()} == {"word"}
+    assert "changed after this was shown" in (await world.click(shown, "Ban it")).text
+    assert (await world.values())["a deep breath"] == -20
 
 
 async def test_default_match_can_be_the_classic_rule(start_world):
@@ -87,9 +90,9 @@ async def test_a_token_id_shows_its_text_and_warns_when_the_family_changes(world
     assert "id 23045 = `␣sorry`" in (await world.bias("add", terms="23045, 0, 150000")).text
     moved = await world.run("model text", model="openai/gpt-4")
     assert "came from another vocabulary" in moved.text
-    listed = (await world.bias("list")).text
-    assert "added under `o200k_base`" in listed
-    assert "withheld" in listed
+    await world.click(listed := await world.bias("list"), "Details")
+    assert "added under `o200k_base`" in listed.text
+    assert "withheld" in listed.text
     await world.ask()
     assert set(world.provider.last["logit_bias"]) == {"23045", "0"}
 
@@ -124,7 +127,7 @@ async def test_list_pages_searches_and_counts_catches(world):
     await world.ask()
     shown = await world.bias("list")
     assert "Page 1 of 3" in shown.text
-    assert "`sorry` **ban** · sent and output-checked · caught 1×" in shown.text
+    assert "`sorry` **never shows** in my replies · from the server’s list · caught 1×" in shown.text
     await world.click(shown, "Last")
     assert "Page 3 of 3" in shown.text
     assert "`word0`" in shown.text
@@ -150,8 +153,8 @@ async def test_over_the_cap_is_visible(world):
     await world.ask()
     assert len(world.provider.last["logit_bias"]) == 1024
     assert world.provider.last["logit_bias"].keys() >= SORRY
-    assert "80 over the cap" in (await world.run("config status")).text
-    assert "over the provider's cap" in (await world.bias("list", search="1099")).text
+    assert "80 over the cap" in await world.details(await world.run("config status"))
+    assert "takes no more nudges" in (await world.bias("list", search="1099")).text
 
 
 async def test_undo_goes_back_ten_changes(world):
@@ -205,10 +208,10 @@ async def test_suggest_offers_the_bots_habits(world):
 async def test_test_shows_hits_and_tokens(world):
     await world.use()
     await world.bias("add", terms="sorry, deep breath")
-    text = (await world.bias("test", text="So sorry, a DEEP breath")).text
-    assert "trips 2 entries" in text
-    assert "catches `DEEP breath`" in text
-    assert "`␣sorry` 23045 **(-100)**" in text
+    shown = await world.bias("test", text="So sorry, a DEEP breath")
+    assert "trips 2 entries" in shown.text
+    assert "catches `DEEP breath`" in shown.text
+    assert "`␣sorry` 23045 **(-100)**" in await world.details(shown)
     assert "passes" in (await world.bias("test", text="Fine.")).text
 
 
@@ -216,6 +219,10 @@ async def test_delete_data_leaves_no_row_in_any_table(world):
     await world.use()
     await world.switch("nvidia")
     await world.run("config provider probe")
+    await world.run("character import", file=("mira.json", cards.as_json(cards.v2())))
+    await world.run(
+        "lorebook import", file=("lore.json", cards.as_json(cards.book(cards.entry(["a"], "A."))))
+    )
     await world.ask()
     await world.app.tallies.flush()
     await world.app.meter.flush()
@@ -238,4 +245,9 @@ async def test_pasted_lists_and_evident_patterns_are_understood(world):
 
 async def test_a_ban_that_the_check_does_not_cover_is_not_promised(world):
     await world.switch("google")
-    assert "except 1 by `exact`" in (await world.bias("add", terms="sorry", match="exact")).text
+    assert "**does nothing**" in (await world.bias("add", terms="sorry", match="exact")).text
+
+
+async def test_a_nudge_is_not_promised_on_a_provider_that_probably_ignores_it(world):
+    await world.switch("deepseek")
+    assert "**probably does nothing**" in (await world.bias("add", terms="sorry", bias=-5)).text

@@ -53,6 +53,13 @@ def without_new_fields(now, then):
     return now
 
 
+def without_caches(state):
+    """Token ids are chosen anew when the rule for them has changed."""
+    if isinstance(state, dict):
+        return {key: without_caches(state[key]) for key in state if key not in ("tokenizations", "version")}
+    return [without_caches(item) for item in state] if isinstance(state, list) else state
+
+
 async def test_every_name_command_and_setting_of_the_first_release_is_still_there(run, first, scratch):
     offered = await run(first, PROGRAMS / "surface.py")
     assert json.loads(offered)["from"].startswith(str(first))
@@ -68,7 +75,9 @@ async def test_a_data_folder_and_a_backup_of_the_first_release_open_whole(run, f
         provider.requests.clear()
         answer = json.loads(await run(release, PROGRAMS / "first_program.py", "read", data=data, **settings))
         assert answer["from"].startswith(str(release / "bot"))
-        return answer["state"], [(each.key, each.body.get("logit_bias")) for each in provider.requests]
+        return without_caches(answer["state"]), [
+            (each.key, each.body.get("logit_bias")) for each in provider.requests
+        ]
 
     provider.will("Red and green.", "Sorry.")
     await run(first, PROGRAMS / "first_program.py", "fill", data="old")

@@ -146,7 +146,7 @@ async def test_a_variant_has_its_own_parameters_unless_it_only_routes(world):
 
 async def test_under_an_unknown_family_only_ids_go_until_a_tokenizer_is_named(world):
     await world.bias("add", terms="sorry, 7")
-    assert "vocabulary is unknown" in (await world.use("acme/mystery")).text
+    assert "vocabulary is unknown" in await world.details(await world.use("acme/mystery"))
     await world.ask()
     assert world.provider.last["logit_bias"] == {"7": -100}
     await world.run("model text", model="acme/mystery", tokenizer="o200k_base")
@@ -164,7 +164,7 @@ async def test_openai_models_get_whole_numbers(world):
 async def test_caches_refresh_when_a_missing_vocabulary_arrives(start_world, vocabulary_cache, tmp_path):
     async with start_world(tokenizer_asset_dir=tmp_path / "empty") as world:
         await world.use("openai/gpt-4")
-        assert "HTTP 404" in (await world.bias("add", terms="sorry")).text
+        assert "HTTP 404" in await world.details(await world.bias("add", terms="sorry"))
         await world.ask()
         assert "logit_bias" not in world.provider.last
         family = world.app.vocabularies.families.all["cl100k_base"]
@@ -188,7 +188,8 @@ async def test_reading_a_plan_writes_nothing_when_its_vocabulary_has_just_arrive
         await store.fetch(family)
         await world.ask()
         assert "14931" in world.provider.last["logit_bias"]
-        assert "sent and output-checked" in (await world.bias("list")).text
+        await world.click(listed := await world.bias("list"), "Details")
+        assert "sent and output-checked" in listed.text
         assert await world.entries() == before
 
 
@@ -223,7 +224,7 @@ async def test_a_refused_bias_is_left_out_remembered_and_shown(world, refusal):
     world.provider.will(refusal)
     assert [await world.reply(), await world.reply()] == ["Very well."] * 2
     assert ["logit_bias" in request.body for request in world.provider.requests] == [True, False, False]
-    assert "OpenRouter refused it" in (await world.run("config status")).text
+    assert "OpenRouter refused it" in await world.details(await world.run("config status"))
 
 
 async def test_one_servers_refusal_leaves_anothers_bias_on(app, provider):
@@ -269,9 +270,9 @@ async def test_a_paid_probe_is_one_button_and_is_stored_for_its_model(world, o20
     world.provider.will(forced(o200k))
     assert "**honoured**" in (await world.click(shown, shown.buttons[0])).text
     await world.run("model text", model="openai/gpt-4")
-    assert "**honoured**" not in (await world.run("config status")).text
+    assert "**honoured**" not in await world.details(await world.run("config status"))
     await world.run("model text", model="openai/gpt-4o")
-    assert "**honoured**" in (await world.run("config status")).text
+    assert "**honoured**" in await world.details(await world.run("config status"))
 
 
 async def test_the_request_is_the_exact_body_without_the_key(world):

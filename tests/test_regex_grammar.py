@@ -7,12 +7,18 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bot.bias.regexes import compile_regex
-from bot.engine.gbnf import Recogniser
 from bot.engine.regex_grammar import from_regex
 from bot.errors import UserError
+from bot.validation import as_lark, fits_grammar
 
 TEXTS = ["".join(each) for size in range(3) for each in itertools.product("ab1-]{. \né", repeat=size)]
 _PIECES = [*"ab1-]{}.|()[^$*+?\\,é", "(?:", "(?i)", "{2}", r"\d", r"\W", r"\x61", r"\Q", r"\E", r"\0", "[^"]
+
+
+def taken_by(grammar, texts):
+    lark, problem = as_lark(grammar)
+    assert not problem
+    return [text for text in texts if fits_grammar(lark, text)]
 
 
 @pytest.mark.parametrize(
@@ -23,8 +29,7 @@ _PIECES = [*"ab1-]{}.|()[^$*+?\\,é", "(?:", "(?i)", "{2}", r"\d", r"\W", r"\x61
     ],
 )
 def test_the_grammar_takes_the_texts_that_the_regex_takes(pattern):
-    grammar, regex = Recogniser(from_regex(pattern)), compile_regex(pattern)
-    assert list(filter(grammar.accepts, TEXTS)) == list(filter(regex.fullmatch, TEXTS))
+    assert taken_by(from_regex(pattern), TEXTS) == list(filter(compile_regex(pattern).fullmatch, TEXTS))
 
 
 @pytest.mark.parametrize(
@@ -41,4 +46,5 @@ def test_any_text_gives_none_or_a_grammar_that_takes_all_the_regex_takes(pattern
         regex = compile_regex(pattern)
     except UserError:
         return
-    assert grammar is None or all(map(Recogniser(grammar).accepts, filter(regex.fullmatch, TEXTS)))
+    texts = list(filter(regex.fullmatch, TEXTS))
+    assert grammar is None or taken_by(grammar, texts) == texts

@@ -95,7 +95,7 @@ async def test_status_names_the_costly_entry_and_its_button_makes_it_free(world)
     assert "Of that cost: `smirks` 100%." in status.text
     await world.submit(await world.click(status, "Replace “smirks”"), "smiles")
     assert await world.reply() == "He smiles."
-    assert (await world.run("config status")).buttons == []
+    assert (await world.run("config status")).buttons == ["Details"]
 
 
 @pytest.mark.parametrize(

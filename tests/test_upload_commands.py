@@ -79,7 +79,7 @@ async def test_the_largest_real_list_shows_progress(world, sample):
     shown = await world.upload(sample("antislop-prob-adjustments-full.json"))
     edits = [call.json["content"] for call in world.env.http_requests if call.json and "content" in call.json]
     assert any("Read 50,0" in text for text in edits)
-    assert "natural log" in shown.text
+    assert "how much rarer each word should be" in shown.text
     values = await world.values()
     assert 47_000 < len(values) < 50_000
     assert max(values.values()) < 0

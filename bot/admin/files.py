@@ -8,6 +8,7 @@ from bot.admin import options as entry_options
 from bot.admin.changes import Change, bans_common_word
 from bot.admin.editor import Editor
 from bot.admin.lists import Lists, is_past_vocabulary
+from bot.admin.slots import Slots
 from bot.admin.where import EVERYWHERE, Where
 from bot.bias.bias_map import VocabularyFacts
 from bot.bias.entries import Entry, Identity, Match, Merge, merge
@@ -18,7 +19,6 @@ from bot.presets import export, reading
 from bot.presets.reading import Options, Reading, Skip
 from bot.vocab import english
 
-_UPLOADS_AT_ONCE = 2  # Each of the largest takes about 100 MB while it is read.
 _SHOWN_UNASKED = 8
 
 
@@ -77,11 +77,13 @@ def screen(
 
 
 class Files:
-    def __init__(self, editor: Editor, lists: Lists, default_match: Match) -> None:
+    def __init__(
+        self, editor: Editor, lists: Lists, default_match: Match, slots: Slots | None = None
+    ) -> None:
         self._editor = editor
         self._lists = lists
         self._default_match = default_match
-        self._slots = asyncio.Semaphore(_UPLOADS_AT_ONCE)
+        self._slots = slots or Slots()
 
     async def upload(
         self,
@@ -111,7 +113,7 @@ class Files:
             incoming = screened.entries if drop_others else _keeping_replacements(screened.entries, current)
             return merge(current, incoming, drop_others=drop_others and bool(screened.entries))
 
-        async with self._slots:
+        async with self._slots.taken(guild_id, len(data)):
             options = replace(options, default_match=self._default_match)
             found = await asyncio.to_thread(reading.read, data, options)
             if asks and found.doubt:

@@ -32,6 +32,7 @@ class Effect(Enum):
     BLOCKED = auto()  # A ban that only the bias holds.
     RARER = auto()
     LIKELIER = auto()
+    DOUBTFUL = auto()  # Only the bias would hold it, on a provider that is thought to ignore that.
     ALLOWED = auto()
     OVERRULED = auto()  # By a later list.
     WAITING = auto()  # For a provider.
@@ -99,6 +100,8 @@ class Overview:
             return Effect.WAITING
         if standing is not Standing.SENT or self.plan.verdict == "ignored":
             return Effect.NOTHING
+        if self.plan.verdict is None and self.route and self.route.profile.doubts_bias:
+            return Effect.DOUBTFUL
         return Effect.BLOCKED if entry.is_ban else Effect.RARER if entry.value < 0 else Effect.LIKELIER
 
     def _exempts_something(self, exception: Entry) -> bool:

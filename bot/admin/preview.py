@@ -14,6 +14,7 @@ from bot.bias.lexicon import Vocabulary
 from bot.errors import UserError
 from bot.generation.conversation import Turn, as_messages
 from bot.generation.endpoints import Endpoints
+from bot.generation.framing import plain
 from bot.generation.meter import Meter
 from bot.generation.route import Route, Router
 from bot.providers.checks import thinking_off
@@ -76,7 +77,8 @@ class Previews:
             **logprob_fields(route.profile),
             **thinking_off(endpoint, route.card),
         }
-        messages = as_messages(route.plan.config.prompt, [Turn("you", prompt)])
+        turns = [Turn("you", prompt)]
+        messages = as_messages(plain(route, turns).prompt, turns)
         body = chat_body(route.profile, route.card.id, messages, fields, stream=False)
         try:
             answers = [delta.logprobs async for delta in client.chat(endpoint, body) if delta.logprobs]

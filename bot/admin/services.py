@@ -2,17 +2,21 @@
 
 from dataclasses import dataclass
 
+from bot.admin.characters import Characters
 from bot.admin.diagnostics import Diagnostics
 from bot.admin.files import Files
 from bot.admin.lists import Lists
+from bot.admin.lorebooks import Lorebooks
 from bot.admin.models import Models
 from bot.admin.packs import PackChoices
 from bot.admin.preferences import Preferences
 from bot.admin.preview import Previews
 from bot.admin.probing import Probing
+from bot.admin.scenes import Scenes
 from bot.admin.switching import Switching
 from bot.admin.usage import UsageReports
 from bot.compat import renamed
+from bot.generation.casts import Casts
 from bot.generation.chat import Chat
 from bot.storage.retention import Retention
 
@@ -33,3 +37,7 @@ class Services:
     # The first release's constructor lacks these.
     usage: UsageReports = None  # type: ignore[assignment]
     packs: PackChoices = None  # type: ignore[assignment]
+    characters: Characters = None  # type: ignore[assignment]
+    lorebooks: Lorebooks = None  # type: ignore[assignment]
+    scenes: Scenes = None  # type: ignore[assignment]
+    casts: Casts = None  # type: ignore[assignment]

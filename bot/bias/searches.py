@@ -1,10 +1,11 @@
 """The kinds of search that the output check runs. Each takes one pass, however many entries it has."""
 
-from bisect import bisect_left
+import re
+from array import array
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from typing import Protocol
 
-from ahocorasick_rs import AhoCorasick, Implementation
 from msgspec import Struct
 from msgspec.structs import replace
 
@@ -34,23 +35,42 @@ class Search(Protocol):
 
 
 class Terms:
-    """Fixed strings. One that ends in Hangul, and not with the separator, may be followed by particles."""
+    """Fixed strings. One that ends in Hangul, and not with the separator, may be followed by particles.
+
+    They are found by bisection. An automaton of 50,000 phrases holds the interpreter for seconds while it
+    is built, and takes several times their memory.
+    """
 
     def __init__(self, rules: dict[str, Rule]) -> None:
         self.terms = sorted(rules)
         self._rules = [rules[term] for term in self.terms]
-        self._automaton = AhoCorasick(
-            self.terms, store_patterns=False, implementation=Implementation.ContiguousNFA
-        )
+        self._prefixes = array("i")  # Of each term, the longest other that it begins with, or -1.
+        for index, term in enumerate(self.terms):
+            prefix = index - 1
+            while prefix >= 0 and not term.startswith(self.terms[prefix]):
+                prefix = self._prefixes[prefix]
+            self._prefixes.append(prefix)
+        self._starts = re.compile(f"[{re.escape(''.join(sorted({term[0] for term in self.terms})))}]")
         self.longest = max(map(len, self.terms))
 
     def find(self, text: str) -> list[Found]:
-        found = []
-        for index, start, end in self._automaton.find_matches_as_indexes(text, overlapping=True):
-            rest = text[end : text.find(SEPARATOR, end)] if korean.ends_in_hangul(text[end - 1]) else None
-            if rest is None or korean.is_particles(rest):
-                found.append((self._rules[index], start, end if rest is None else end + len(rest) + 1))
+        found, terms = [], self.terms
+        for first in self._starts.finditer(text):
+            start = first.start()
+            tail = text[start : start + self.longest]
+            index = bisect_right(terms, tail) - 1  # Every term that `tail` begins with begins this one too.
+            while index >= 0:
+                if tail.startswith(terms[index]):
+                    found += self._found(text, index, start)
+                index = self._prefixes[index]
         return found
+
+    def _found(self, text: str, index: int, start: int) -> list[Found]:
+        end = start + len(self.terms[index])
+        if not korean.ends_in_hangul(text[end - 1]):
+            return [(self._rules[index], start, end)]
+        rest = text[end : text.find(SEPARATOR, end)]
+        return [(self._rules[index], start, end + len(rest) + 1)] if korean.is_particles(rest) else []
 
     def could_begin(self, tail: str) -> bool:
         index = bisect_left(self.terms, tail)

@@ -75,6 +75,10 @@ def fields_of(card: Card) -> dict[str, str]:
     return {name: text_of(data.get(name)) for name in FIELDS} | {"name": card.name}
 
 
+def regex_scripts(card: Card) -> list[Any]:
+    return members(mapping(_fields(documents.load(card.document)).get("extensions")).get("regex_scripts"))
+
+
 def imported(tree: Any, fallback_name: str) -> Card:
     """Of JSON from `documents.load`, which gains a name if it has none."""
     data = _fields(tree)

@@ -4,11 +4,11 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from typing import Any, NoReturn
+from typing import Any
 
-import jsonschema_rs
 import msgspec
 
+from bot import validation
 from bot.bias.matcher import Matcher
 from bot.bias.patterns import compile_regex
 from bot.bias.scanner import all_hits
@@ -53,12 +53,11 @@ class JsonSchema(Constraint):
     def __init__(self, source: str) -> None:
         try:
             schema = msgspec.json.decode(source, type=dict[str, Any])
-            self._validator = jsonschema_rs.validator_for(
-                schema, retriever=_never_fetch, pattern_options=jsonschema_rs.RegexOptions()
-            )
-        except (ValueError, RecursionError, jsonschema_rs.ReferencingError) as error:
-            reason = str(error).partition("\n")[0].replace("`", "'")[:300]
-            raise Failure(Cause.BAD_SCHEMA, reason=reason) from None
+            problem = validation.in_worker(validation.schema_problem, schema, otherwise=validation.TOO_HARD)
+        except (ValueError, RecursionError) as error:
+            problem = str(error)
+        if problem:
+            raise Failure(Cause.BAD_SCHEMA, reason=problem.partition("\n")[0].replace("`", "'")[:300])
         self.forms = {"json-schema": schema}
         if schema.get("type") == "object":
             self.forms["json-object"] = None
@@ -67,7 +66,10 @@ class JsonSchema(Constraint):
     def accept(self, text: str) -> str | None:
         text = fenced[1] if (fenced := _FENCED.fullmatch(text.strip())) else text.strip()
         try:
-            return text if self._validator.is_valid(msgspec.json.decode(text)) else None
+            schema, value = self.forms["json-schema"], msgspec.json.decode(text)
+            return (
+                text if validation.in_worker(validation.fits_schema, schema, value, otherwise=True) else None
+            )
         except (ValueError, RecursionError):
             return None
 
@@ -138,8 +140,7 @@ class Grammar(Constraint):
 
     def accept(self, text: str) -> str | None:
         # The white space before a reply's first word is dropped on the way, but a grammar may demand it.
-        is_valid = any(self._recogniser.accepts(space + text) for space in ("", " ", "\n"))
-        return text if text and is_valid else None
+        return text if text and self._recogniser.accepts(text, f" {text}", f"\n{text}") else None
 
 
 def check_size(size: int) -> None:
@@ -153,15 +154,11 @@ def compile_constraint(kind: str, source: str, matcher: Matcher) -> Constraint:
     return Choice(source, matcher) if kind == "choice" else _compiled(kind, source)
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=1024)
 def _compiled(kind: str, source: str) -> Constraint:
     kinds = {"json-schema": JsonSchema, "regex": Regex, "grammar": Grammar}
     constraint: Constraint = kinds[kind](source)
     return constraint
-
-
-def _never_fetch(_uri: str) -> NoReturn:
-    raise ValueError("a $ref is never fetched, so put its target under $defs")
 
 
 def _strings(value: Any) -> Iterator[str]:

@@ -34,6 +34,13 @@ class Asker:
     scopes: tuple[str, ...] = ()  # Whose lists hold there, from the widest to the narrowest.
 
 
+def check_access(asker: Asker, access: Access) -> None:
+    if access.channels and not access.channels & asker.place_ids:
+        raise WrongChannelError(f"I only chat in {_some('#', access.channels)}.")
+    if access.roles and not access.roles & asker.role_ids and not asker.is_admin:
+        raise RefusedError(f"I only chat with members who have a role: {_some('@&', access.roles)}.")
+
+
 class Admission:
     def __init__(self, clock: Callable[[], float] = time.perf_counter) -> None:
         self._clock = clock
@@ -43,10 +50,7 @@ class Admission:
     @contextmanager
     def admit(self, asker: Asker, access: Access) -> Iterator[None]:
         guild_id, member, now = asker.guild_id, (asker.guild_id, asker.user_id), self._clock()
-        if access.channels and not access.channels & asker.place_ids:
-            raise WrongChannelError(f"I only chat in {_some('#', access.channels)}.")
-        if access.roles and not access.roles & asker.role_ids and not asker.is_admin:
-            raise RefusedError(f"I only chat with members who have a role: {_some('@&', access.roles)}.")
+        check_access(asker, access)
         if (wait := self._asked_at.get(member, -math.inf) + access.cooldown - now) > 0:
             raise RefusedError(f"This server has a cooldown. Ask again in {math.ceil(wait)} s.")
         if self._running[guild_id] >= access.max_replies:
@@ -57,6 +61,10 @@ class Admission:
         self._running[guild_id] += 1
         try:
             yield
+        except Exception:  # A request that fails starts no cooldown.
+            if self._asked_at.get(member) == now:
+                del self._asked_at[member]
+            raise
         finally:
             self._running -= Counter([guild_id])
 

@@ -7,12 +7,14 @@ from functools import partial
 from itertools import chain
 
 from bot.bias.lexicon import Lexicon
-from bot.engine import Engine, Event, Refusal, Repair, Retry, Spent, Text
+from bot.bias.matcher import Matcher
+from bot.engine import Engine, Event, Refusal, Repair, Request, Retry, Spent, Text
 from bot.failures import Cause
-from bot.generation.admission import Admission, Asker
+from bot.generation.admission import Admission, Asker, check_access
 from bot.generation.conversation import Turn
 from bot.generation.counts import ReplyCounts
 from bot.generation.endpoints import Endpoints
+from bot.generation.framing import Framing, plain
 from bot.generation.meter import Meter
 from bot.generation.plans import Planner
 from bot.generation.reply import ChatEvent, Note, Reply
@@ -58,20 +60,40 @@ class Chat:
             self._meter.check(asker.guild_id, is_operators, plan.config.access, asker.user_id)
             yield route
 
-    def sparing(self, route: Route, turns: Sequence[Turn]) -> Route:
+    async def route(self, asker: Asker) -> Route:
+        """For a look at what a reply would be. It takes no place and starts no cooldown."""
+        plan = (await self._planner.get(asker.guild_id)).within(asker.scopes)
+        check_access(asker, plan.config.access)
+        return replace(self._router.require(plan), channel_id=asker.channel_id, user_id=asker.user_id)
+
+    async def matcher(self, asker: Asker, text: str) -> Matcher:
+        """For a text that was written earlier. The names that it has are spared."""
+        return (await self._planner.get(asker.guild_id)).within(asker.scopes).sparing((), [text]).matcher
+
+    async def request(
+        self, route: Route, turns: Sequence[Turn], framing: Framing, *, has_older: bool
+    ) -> tuple[Request, list[Turn]]:
+        """What `stream` would ask first, and the turns that it holds."""
+        budget = min(history_budget(route, framing), self._router.known_room(route))
+        fitted, _ = self._windows.fit(route.plan.guild_id, turns, budget, has_older=has_older)
+        return await request_for(route, fitted, framing), fitted
+
+    def sparing(self, route: Route, turns: Sequence[Turn], framing: Framing | None = None) -> Route:
         """The route that `stream` takes: a pack does not touch a name that a player or the prompt has."""
-        names = {turn.speaker for turn in turns if turn.speaker}
-        texts = chain([route.plan.config.prompt], (turn.text for turn in turns if turn.speaker))
-        plan = route.plan.sparing(names, texts)
+        framing = framing or Framing(route.plan.config.prompt)
+        names = {framing.speaker, *(turn.speaker for turn in turns if turn.speaker)}
+        told = framing.prompt, framing.ending, framing.begun, framing.written
+        plan = route.plan.sparing(names, chain(told, (turn.text for turn in turns if turn.speaker)))
         return route if plan is route.plan else replace(route, plan=plan)
 
     async def stream(
-        self, route: Route, turns: Sequence[Turn], *, has_older: bool = False
+        self, route: Route, turns: Sequence[Turn], *, has_older: bool = False, framing: Framing | None = None
     ) -> AsyncGenerator[ChatEvent, None]:
         """The engine's events for this server, which are counted and remembered on the way."""
-        route, last, counts = self.sparing(route, turns), LastReply(), ReplyCounts()
+        framing = framing or plain(route, turns)
+        route, last, counts = self.sparing(route, turns, framing), LastReply(), ReplyCounts()
         try:
-            async with aclosing(self._fitted(route, turns, has_older)) as events:
+            async with aclosing(self._fitted(route, turns, has_older, framing)) as events:
                 async for event in events:
                     match event:
                         case Refusal(fields):
@@ -100,17 +122,17 @@ class Chat:
                 reply.apply(event)
 
     async def _fitted(
-        self, route: Route, turns: Sequence[Turn], has_older: bool
+        self, route: Route, turns: Sequence[Turn], has_older: bool, framing: Framing
     ) -> AsyncGenerator[ChatEvent, None]:
         """Sizes are estimated, so the provider may find a conversation too long all the same."""
-        budget = min(history_budget(route), self._router.known_room(route))
+        budget = min(history_budget(route, framing), self._router.known_room(route))
         for tries_left in range(_SHORTENINGS, -1, -1):
             fitted, note = self._windows.fit(route.plan.guild_id, turns, budget, has_older=has_older)
             has_begun = False
             if note:
                 yield Note(note)
             try:
-                async with aclosing(self._events(route, fitted)) as events:
+                async with aclosing(self._events(route, fitted, framing)) as events:
                     async for event in events:
                         if not has_begun and tries_left < _SHORTENINGS:
                             self._router.remember_room(route, budget)
@@ -124,8 +146,10 @@ class Chat:
                 if self._windows.fit(route.plan.guild_id, turns, budget)[0] == fitted:
                     raise
 
-    async def _events(self, route: Route, turns: Sequence[Turn]) -> AsyncGenerator[Event, None]:
-        request, endpoint = await request_for(route, turns), self._endpoints.of(route)
+    async def _events(
+        self, route: Route, turns: Sequence[Turn], framing: Framing
+    ) -> AsyncGenerator[Event, None]:
+        request, endpoint = await request_for(route, turns, framing), self._endpoints.of(route)
         rules = replace(route.plan.rules, lexicon=partial(self._lexicon, route))
         target = replace(route.target, profile=endpoint.profile, base_url=endpoint.base_url, key=endpoint.key)
         async with aclosing(self._engine.reply(rules, target, request)) as events:
@@ -140,5 +164,5 @@ class Chat:
                 yield event
 
     async def _lexicon(self, route: Route) -> Lexicon | None:
-        loaded = await self._vocabularies.at_hand(route.plan.family)
+        loaded = await self._vocabularies.if_room(route.plan.family)
         return loaded.lexicon if loaded else None

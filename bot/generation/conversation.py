@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import groupby
 
 from bot.providers.estimates import BYTES_PER_TOKEN, IMAGE_TOKENS
 from bot.providers.estimates import estimate_tokens as estimate_tokens
@@ -10,6 +12,7 @@ from bot.providers.request import with_note as with_note
 
 DEFAULT_PROMPT = "You are a friendly assistant in a Discord chat."
 MAX_CONTEXT_TOKENS = 32_000  # Even where the model has more: each turn of a long chain is paid for again.
+OLDER_LEFT_OUT = "Older messages were left out, to fit the model's context."
 _REPLY_TOKENS = 1024
 _TURN_TOKENS = 12
 _ESTIMATE_MARGIN = 0.75
@@ -21,7 +24,7 @@ class Turn:
     text: str
     images: tuple[str, ...] = ()  # As data URLs.
 
-    @property
+    @cached_property
     def tokens(self) -> int:
         return _TURN_TOKENS + estimate_tokens(self.text) + IMAGE_TOKENS * len(self.images)
 
@@ -44,27 +47,26 @@ def fit(turns: Sequence[Turn], budget: int) -> tuple[list[Turn], str | None]:
     for turn in reversed(turns):
         budget -= turn.tokens
         if budget < 0:
-            return kept, "Older messages were left out, to fit the model's context."
-        kept.insert(0, turn)
-    return kept, None
+            return kept[::-1], OLDER_LEFT_OUT
+        kept.append(turn)
+    return kept[::-1], None
 
 
-def as_messages(prompt: str, turns: Sequence[Turn]) -> list[Message]:
+def as_messages(prompt: str, turns: Sequence[Turn], *, always_named: bool = False) -> list[Message]:
     """Roles alternate and a user begins, as many chat templates demand."""
-    named = len({turn.speaker for turn in turns} - {None}) > 1
-    runs: list[list[Turn]] = [] if turns[0].speaker else [[Turn("", "(The conversation so far:)")]]
-    for turn in turns:
-        if named and turn.speaker:
-            turn = replace(turn, text=f"{turn.speaker}: {turn.text}")
-        if runs and (runs[-1][0].speaker is None) == (turn.speaker is None):
-            runs[-1].append(turn)
-        else:
-            runs.append([turn])
-    return [{"role": "system", "content": prompt or DEFAULT_PROMPT}, *map(_message, runs)]
+    named = always_named or len({turn.speaker for turn in turns} - {None}) > 1
+    opening = [] if turns[0].speaker else [Turn("", "(The conversation so far:)")]
+    runs = groupby((*opening, *turns), lambda turn: turn.speaker is None)
+    return [
+        {"role": "system", "content": prompt or DEFAULT_PROMPT},
+        *(_message([*run], named) for _, run in runs),
+    ]
 
 
-def _message(run: Sequence[Turn]) -> Message:
-    text = "\n".join(turn.text for turn in run)
+def _message(run: Sequence[Turn], named: bool) -> Message:
+    text = "\n".join(
+        [f"{turn.speaker}: {turn.text}" if named and turn.speaker else turn.text for turn in run]
+    )
     images = [{"type": "image_url", "image_url": {"url": url}} for turn in run for url in turn.images]
     content = [{"type": "text", "text": text}, *images] if images else text
     return {"role": "assistant" if run[0].speaker is None else "user", "content": content}

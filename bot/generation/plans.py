@@ -2,7 +2,7 @@
 
 import asyncio
 import dataclasses
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
 
@@ -18,12 +18,13 @@ from bot.engine.layers import Term, names_in_use
 from bot.generation.stacks import Packs, Sending, Stack
 from bot.providers.profiles import Profile, profile_for
 from bot.storage.cache import StampedCache
-from bot.storage.records import Config, Credential, Server, Setup
+from bot.storage.records import Config, Credential, Scene, Server, Setup
 from bot.storage.servers import ServerStore
 from bot.vocab.families import Families, Family
 from bot.vocab.store import VocabularyStore
 
-CACHED_TERMS = 200_000  # About 80 MB of plans.
+CACHED_TERMS = 200_000  # About 80 MB of plans,
+CACHED_LONG_TERMS = 600_000  # and apart from them, ten lists at the limit.
 _PLAN_WEIGHT = 20  # What a plan with an empty list counts as, in terms,
 _PATTERN_WEIGHT = 50  # and a compiled pattern.
 _BYTES_PER_TERM = 400
@@ -49,6 +50,8 @@ class Plan:
     prefill_works: bool | None = None  # By the last probe.
     stack: Stack | None = None  # If the server has packs or narrower lists.
     scopes: tuple[str, ...] = ()  # Whose lists `matcher`, `bias` and `phrases` take in.
+    spared: frozenset[Term] | None = None  # The names in use, once they have been looked for.
+    scenes: Mapping[int, Scene] = dataclasses.field(default_factory=dict)
 
     @property
     def weight(self) -> int:
@@ -67,8 +70,10 @@ class Plan:
 
     def sparing(self, names: Iterable[str], texts: Iterable[str]) -> "Plan":
         """With the packs off the names that are in use."""
-        spared = names_in_use(self.stack.base, names, texts) if self.stack else None
-        return self.within(self.scopes, spared) if spared else self
+        if self.stack is None or self.spared is not None:
+            return self
+        spared = names_in_use(self.stack.base, names, texts)
+        return dataclasses.replace(self.within(self.scopes, spared) if spared else self, spared=spared)
 
     @property
     def rules(self) -> Rules:
@@ -139,6 +144,7 @@ def compile_plan(
         phrases=rules.phrases,
         prefill_works=None if prefill is None else prefill == "honoured",
         stack=stack,
+        scenes=server.scenes,
     )
 
 
@@ -146,7 +152,9 @@ class Planner:
     def __init__(self, store: ServerStore, vocabularies: VocabularyStore) -> None:
         self._store = store
         self._vocabularies = vocabularies
-        self._plans: StampedCache[Plan] = StampedCache(self._load, CACHED_TERMS, lambda plan: plan.weight)
+        self._plans: StampedCache[Plan] = StampedCache(
+            self._load, CACHED_TERMS, lambda plan: plan.weight, CACHED_LONG_TERMS
+        )
         self._packs = Packs()
         store.keep_true(self._plans)
 
@@ -157,6 +165,9 @@ class Planner:
             self._plans.forget(plan.guild_id, plan)
             return await self._plans.get(guild_id)
         return plan
+
+    def peek(self, guild_id: int) -> Plan | None:
+        return self._plans.peek(guild_id)
 
     async def of(self, server: Server) -> Plan:
         """The plan of exactly this state. After a change, it also makes the next reply a warm one."""

@@ -9,7 +9,7 @@ from bot.engine.events import TOO_LONG
 from bot.engine.repair.drop import Drop
 from bot.engine.request import MAX_REPLY_CHARACTERS as MAX_REPLY_CHARACTERS
 
-_CUT = "The reply was cut at its length limit. Ask me to go on, or an admin can raise `max-tokens`."
+_CUT = "The reply was cut at its length limit. Press Continue, or an admin can raise `max-tokens`."
 
 
 @dataclass(frozen=True)
@@ -35,6 +35,7 @@ class Reply:
     is_constrained: bool = False
     temporary_ids: Sequence[int] = ()
     is_whole: bool = False  # The model ended it by itself.
+    begun: str = ""  # The text that the events go on from.
     _written: str = field(default="", repr=False)
 
     def show(self, text: str) -> None:
@@ -46,10 +47,10 @@ class Reply:
         match event:
             case Text(text):
                 self._written += text
-                self.show(self._written.lstrip())
+                self.show((self.begun + self._written).lstrip())
             case Retraction(length):
                 self._written = self._written[:length]
-                self.show(self._written.lstrip())
+                self.show((self.begun + self._written).lstrip())
             case Repair(step, entry_ids):
                 self.caught.update(entry_ids)
                 self.dropped += step == Drop.name

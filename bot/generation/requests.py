@@ -9,6 +9,7 @@ from bot.engine import Request
 from bot.generation import conversation
 from bot.generation.constraints import compile_output
 from bot.generation.conversation import Turn
+from bot.generation.framing import Framing, plain
 from bot.generation.route import Route
 from bot.providers.profile import ROOM_TO_THINK
 from bot.providers.request import usage_fields
@@ -30,18 +31,28 @@ def sampling_of(route: Route) -> Sampling:
     return sampling
 
 
-def history_budget(route: Route) -> int:
+def history_budget(route: Route, framing: Framing | None = None) -> int:
     limit = sampling_of(route).get("max_tokens")
-    return conversation.history_budget(
-        _context(route), route.plan.config.prompt, limit if isinstance(limit, int) else None
-    )
+    prompt = framing.prompt + framing.ending + framing.begun if framing else route.plan.config.prompt
+    return conversation.history_budget(_context(route), prompt, limit if isinstance(limit, int) else None)
 
 
-async def request_for(route: Route, turns: Sequence[Turn]) -> Request:
+async def request_for(route: Route, turns: Sequence[Turn], framing: Framing | None = None) -> Request:
     config, constraint, fields = route.plan.config, None, usage_fields(route.profile)
-    if config.output:
+    framing = framing or plain(route, turns)
+    if config.output and not framing.written:
         constraint = await asyncio.to_thread(compile_output, config.output, route.plan.matcher)
     if name := route.profile.session_field:
         fields[name] = hashlib.sha256(f"{route.plan.guild_id} {route.channel_id}".encode()).hexdigest()[:32]
-    messages = conversation.as_messages(config.prompt, turns)
-    return Request(messages, sampling_of(route), constraint, fields, seed=route.channel_id)
+    messages = conversation.as_messages(framing.prompt, turns, always_named=bool(framing.speaker))
+    return Request(
+        conversation.with_note(messages, framing.ending),
+        sampling_of(route),
+        constraint,
+        fields,
+        seed=route.channel_id,
+        begun=framing.begun,
+        written=framing.written,
+        speaker=framing.speaker,
+        others=framing.others,
+    )

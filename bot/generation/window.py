@@ -5,7 +5,7 @@ each reply, they never would have. So many go at once, and the new start stays u
 """
 
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
 from cachetools import LRUCache
 
@@ -30,10 +30,9 @@ class Windows:
         marks = [hash((guild_id, one.text, other.text)) for one, other in pairwise(kept)]
         start = next((index for index, mark in enumerate(marks) if self._starts.get(mark)), None)
         if start is None:
-            room = sum(turn.tokens for turn in kept) * _KEPT_SHARE
-            fitting = (
-                i for i in range(len(marks)) if kept[i].speaker and sum(t.tokens for t in kept[i:]) <= room
-            )
+            before = [0, *accumulate(turn.tokens for turn in kept)]
+            spared = before[-1] * (1 - _KEPT_SHARE)
+            fitting = (i for i in range(len(marks)) if kept[i].speaker and before[i] >= spared)
             if (start := next(fitting, None)) is None:
                 return kept, note  # Too few turns to spare any.
             self._starts[marks[start]] = True

@@ -6,6 +6,8 @@ from typing import Generic, Protocol, TypeVar
 
 from cachetools import LRUCache
 
+from bot.storage.fair_cache import FairCache
+
 _REMEMBERED_STAMPS = 20_000
 
 
@@ -21,10 +23,14 @@ class StampedCache(Generic[Value]):
     """A value older than the newest known write is dropped, also when its load was already under way."""
 
     def __init__(
-        self, load: Callable[[int], Awaitable[Value]], size: int, weigh: Callable[[Value], int]
+        self,
+        load: Callable[[int], Awaitable[Value]],
+        size: int,
+        weigh: Callable[[Value], int],
+        large_size: int = 0,
     ) -> None:
         self._load = load
-        self._values: LRUCache[int, Value] = LRUCache(size, weigh)
+        self._values: FairCache[int, Value] = FairCache(size, weigh, large_size)
         self._newest: LRUCache[int, int] = LRUCache(_REMEMBERED_STAMPS)
         self._loading: dict[int, asyncio.Task[Value]] = {}
 
@@ -57,15 +63,15 @@ class StampedCache(Generic[Value]):
     def put(self, guild_id: int, value: Value) -> None:
         if value.stamp >= self.newest(guild_id):
             self.written(guild_id, value.stamp)
-            self._values[guild_id] = value
+            self._values.put(guild_id, value)
 
     def forget(self, guild_id: int, value: Value) -> None:
         if self.peek(guild_id) is value:
-            del self._values[guild_id]
+            self._values.forget(guild_id)
 
     def written(self, guild_id: int, stamp: int) -> None:
         if stamp > self.newest(guild_id):
             self._newest[guild_id] = stamp
             self._loading.pop(guild_id, None)
             if (value := self.peek(guild_id)) is not None and value.stamp < stamp:
-                del self._values[guild_id]
+                self._values.forget(guild_id)

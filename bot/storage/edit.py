@@ -10,7 +10,8 @@ from bot.bias.entries import Entry
 from bot.errors import UserError
 from bot.storage import log
 from bot.storage.database import Connection
-from bot.storage.records import Config, Credential, Difference, Server, Setup, Snapshot
+from bot.storage.records import Config, Credential, Difference, Scene, Server, Setup, Snapshot
+from bot.storage.roleplay import RoleplayEdit
 
 UNDO_DEPTH = 10
 
@@ -81,6 +82,17 @@ class Edit:
                 *(self._guild_id, await asyncio.to_thread(msgspec.json.encode, narrower)),
             )
             self._now(narrower=narrower)
+
+    async def write_scenes(self, scenes: Mapping[int, Scene]) -> None:
+        await self._connection.execute(
+            "UPDATE server_chat_configs SET scenes = $2 WHERE guild_id = $1",
+            *(self._guild_id, msgspec.json.encode(scenes)),
+        )
+        self._now(scenes=scenes)
+
+    def roleplay(self) -> RoleplayEdit:
+        self._now()
+        return RoleplayEdit(self._connection, self._guild_id)
 
     async def log(self, user_id: int, difference: Difference) -> None:
         await log.add(self._connection, self._guild_id, user_id, difference)

@@ -89,6 +89,13 @@ class Difference(Struct, frozen=True, omit_defaults=True):
     settings: tuple[str, ...] = ()  # Their names, and never their values.
 
 
+class Scene(Struct, frozen=True):
+    characters: tuple[str, ...]  # Their keys.
+    starts_after: int  # Only messages with a later id than this belong to it.
+    always: bool = False  # Every line gets an answer.
+    note: str = ""
+
+
 class Server(Struct, frozen=True):
     guild_id: int
     revision: int = 0
@@ -98,6 +105,7 @@ class Server(Struct, frozen=True):
     credentials: Mapping[str, Credential] = {}
     probes: Mapping[tuple[str, str, str], str] = {}
     narrower: Mapping[str, Sequence[Entry]] = {}  # The lists of channels and characters, by scope.
+    scenes: Mapping[int, Scene] = {}  # By channel.
 
     def list_of(self, scope: str) -> Sequence[Entry]:
         return self.entries if scope == SERVER else self.narrower.get(scope, ())

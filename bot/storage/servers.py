@@ -13,7 +13,7 @@ from bot.storage import log
 from bot.storage.cache import StampedCache
 from bot.storage.database import Connection, Database
 from bot.storage.edit import Edit, decode_entries, decode_lists
-from bot.storage.records import Config, Credential, Server, Setup
+from bot.storage.records import Config, Credential, Scene, Server, Setup
 
 CHANNEL = "hushword_writes"
 CACHED_ENTRIES = 61_000  # Whole lists are for admins' commands. Replies need only the smaller plans.
@@ -164,4 +164,5 @@ async def _read(connection: Connection, guild_id: int) -> Server | None:
         {provider: Credential(key, granted) for provider, key, granted in row["credentials"]},
         {(provider, model, family): verdict for provider, model, family, verdict in row["probes"]},
         await decode_lists(row["narrower_lists"]),
+        msgspec.json.decode(row["scenes"], type=dict[int, Scene]),
     )

@@ -12,10 +12,11 @@ from bot.admin.services import Services
 from bot.errors import UserError, log_unexpected
 from bot.settings import Settings
 from bot.ui import tree
-from bot.ui.chat.controls import Control
+from bot.ui.chat.controls import STOP, Control
 from bot.ui.chat.responder import Responder
 from bot.ui.guide import FIRST_STEPS
-from bot.ui.respond import Bot
+from bot.ui.respond import Bot, Interaction
+from bot.ui.scenes.responder import SceneResponder
 
 
 def invite_link(application_id: int) -> str:
@@ -25,6 +26,7 @@ def invite_link(application_id: int) -> str:
         send_messages_in_threads=True,
         read_message_history=True,
         attach_files=True,
+        manage_webhooks=True,
     )
     return discord.utils.oauth_url(application_id, permissions=needed)
 
@@ -46,6 +48,7 @@ class Hushword(Bot):
         )
         self.services = services
         self.responder = Responder(self, services.chat)
+        self.scenes = SceneResponder(self, services, self.responder)
         self.add_dynamic_items(Control)
         for command in tree.commands():
             self.tree.add_command(command)
@@ -56,7 +59,37 @@ class Hushword(Bot):
             await self.tree.sync()
 
     async def on_message(self, message: discord.Message, /) -> None:
-        await self.responder.to_message(message)
+        if not await self.scenes.to_message(message):
+            await self.responder.to_message(message)
+
+    async def press(self, interaction: Interaction, action: str, asker_id: int) -> None:
+        """A button under a reply."""
+        if action == STOP:
+            self.responder.jobs.stop(interaction.message.id if interaction.message else 0)
+        else:
+            posted = await self.scenes.posted(interaction) or await self.responder.posted(interaction)
+            await self.responder.jobs.press(action, posted, asker_id)
+
+    async def on_raw_message_edit(self, event: discord.RawMessageUpdateEvent) -> None:
+        self.scenes.transcripts.edited(event.message)
+
+    async def on_raw_message_delete(self, event: discord.RawMessageDeleteEvent) -> None:
+        self.scenes.transcripts.deleted(event.channel_id, event.message_id)
+
+    async def on_raw_bulk_message_delete(self, event: discord.RawBulkMessageDeleteEvent) -> None:
+        for message_id in event.message_ids:
+            self.scenes.transcripts.deleted(event.channel_id, message_id)
+
+    async def on_shard_connect(self, _: int) -> None:
+        """Not after a resumed connection, whose missed events Discord sends."""
+        self.scenes.transcripts.forget_all()
+
+    async def on_guild_channel_delete(self, channel: discord.abc.GuildChannel) -> None:
+        for gone in (channel, *getattr(channel, "threads", ())):
+            await self.scenes.place_deleted(channel.guild.id, gone.id)
+
+    async def on_raw_thread_delete(self, event: discord.RawThreadDeleteEvent) -> None:
+        await self.scenes.place_deleted(event.guild_id, event.thread_id)
 
     async def sweep(self) -> None:
         """Before the client is ready, its list of servers is not yet whole."""

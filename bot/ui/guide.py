@@ -11,13 +11,15 @@ FIRST_STEPS = """\
 FOR_EVERYONE = """\
 **Talking to me**
 Mention me or use `/chat`. Reply to any of my messages to go on from there. I read text files, and \
-pictures if the model can. **Stop** and **Regenerate** work for whoever asked, and for admins. \
-`/usage` shows what you have used.
+pictures if the model can. **Stop**, **Regenerate** and **Continue** work for whoever asked, and for admins. \
+`/usage` shows what you have used. In a thread of your own, `/scene start` begins a role-play with one of \
+`/character list`.
 -# What you send me goes to this server's model provider. I store no messages."""
 
 FOR_ADMINS = """\
 **Setting up**
-`/config provider switch` chooses the provider, `/model text` the model, and `/config prompt` my character. \
+`/config provider switch` chooses the provider, `/model text` the model, and `/config prompt` my manner. \
+`/character import` reads a card, and `/scene start` plays it in a channel. \
 `/config access` says who may chat and how much, and names an editor role, whose members use `/words`.
 
 **The list:** `/config logit-bias …`

@@ -1,7 +1,9 @@
 """Other people's text, put into the bot's own sentences so that it stays text."""
 
+import re
 from collections.abc import Iterable
 
+_SIGN = re.compile(r"[\\*_~`|<>\[\]#@:]")
 _VISIBLE = str.maketrans({"`": "ˋ", "\n": "↵", "\t": "⇥", "\r": "␍"})
 
 
@@ -19,6 +21,11 @@ def visible(text: str, limit: int = 60) -> str:
 
 def code(text: str, limit: int = 60) -> str:
     return f"`{visible(text, limit)}`"
+
+
+def plain(text: str) -> str:
+    """One line, such as a name, in which no sign is read as Markdown, a mention or a link."""
+    return _SIGN.sub(r"\\\g<0>", text)
 
 
 def block(text: str, language: str = "") -> str:

@@ -7,18 +7,22 @@ import re
 
 import discord
 
-CONTROL_ID = r"reply:(?P<action>stop|regenerate):(?P<asker>[0-9]+)(?::(?P<notice_lines>[0-9]+))?"
+CONTROL_ID = r"reply:(?P<action>[a-z]+):(?P<asker>[0-9]+)(?::(?P<notice_lines>[0-9]+))?"
 _UNCOUNTED_NOTICE = re.compile(r"(?m)^(?:⚠️ .*\n?)?(?:-# ⚠️ .*\n?)*+\Z")  # Posted by the first release.
+
+
+def control_of(message: discord.Message) -> re.Match[str] | None:
+    """The id of its first button. Only the last message of a reply has any."""
+    items = (item for row in message.components for item in getattr(row, "children", ()))
+    controls = (re.fullmatch(CONTROL_ID, getattr(item, "custom_id", None) or "") for item in items)
+    return next(filter(None, controls), None)
 
 
 def notice_lines(message: discord.Message) -> int:
     """How many of the last lines of one of the bot's messages are its own."""
     if message.flags.silent:
         return len(message.content.split("\n"))
-    items = (item for row in message.components for item in getattr(row, "children", ()))
-    controls = (re.fullmatch(CONTROL_ID, getattr(item, "custom_id", None) or "") for item in items)
-    control = next(filter(None, controls), None)
-    if control is None:
+    if (control := control_of(message)) is None:
         return 0
     if control["notice_lines"] is not None:
         return int(control["notice_lines"])
@@ -30,3 +34,8 @@ def spoken_text(message: discord.Message) -> str:
     """Of one of the bot's messages, what the model wrote."""
     lines = message.content.split("\n")
     return "\n".join(lines[: max(0, len(lines) - notice_lines(message))]).strip()
+
+
+def notice_text(message: discord.Message) -> str:
+    lines = message.content.split("\n")
+    return "\n".join(lines[max(0, len(lines) - notice_lines(message)) :])

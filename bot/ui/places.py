@@ -1,13 +1,18 @@
-"""A channel, as the services know it: whose lists hold there, and which language is spoken."""
+"""A channel or a character, as the services know it: whose lists hold there, and which language is spoken."""
 
 import asyncio
+from collections.abc import Callable, Iterable
 from contextlib import suppress
+from itertools import islice
 from typing import Any, TypeAlias
 
 import discord
+from discord.app_commands import Choice
 
 from bot.admin.where import Where
 from bot.bias import scopes
+from bot.errors import UserError
+from bot.storage.roleplay import Roster
 from bot.vocab import languages
 
 Place: TypeAlias = (
@@ -19,6 +24,7 @@ Place: TypeAlias = (
 )
 
 _MESSAGES_READ = 30
+_MAX_CHOICES = 25
 
 
 def ids_of(channel: Any) -> list[int]:
@@ -50,6 +56,40 @@ async def speaking(interaction: discord.Interaction[Any], channel: Place | None 
     usual = languages.from_locale(str(interaction.guild_locale))
     language = await asyncio.to_thread(languages.detect, "\n".join(texts), usual)
     return Where(editing(channel).scopes, language)
+
+
+async def for_character(interaction: discord.Interaction[Any], where: Where, character: str | None) -> Where:
+    """With that character's list as the narrowest."""
+    if character is None:
+        return where
+    who = await interaction.client.services.characters.find(interaction.guild_id, character)
+    return Where((*where.scopes, scopes.of_character(who.key)), where.language)
+
+
+async def one_list(interaction: discord.Interaction[Any], where: Where, character: str | None) -> Where:
+    """The list that `editing` gave, or that character's."""
+    if character and where.scopes:
+        raise UserError(
+            "Give `channel` or `character`, not both. A character's list holds wherever it plays."
+        )
+    return await for_character(interaction, where, character)
+
+
+async def complete(
+    interaction: discord.Interaction[Any], typed: str, names: Callable[[Roster], Iterable[str]]
+) -> list[Choice[str]]:
+    try:
+        roster = await interaction.client.services.characters.roster(interaction.guild_id)
+    except UserError:
+        return []
+    found = (each for each in names(roster) if typed.strip().casefold() in each.casefold())
+    return [Choice(name=each, value=each) for each in islice(found, _MAX_CHOICES)]
+
+
+async def complete_character(interaction: discord.Interaction[Any], typed: str) -> list[Choice[str]]:
+    return await complete(
+        interaction, typed, lambda roster: (each.name for each in roster.characters.values())
+    )
 
 
 def name(scope: str) -> str:

@@ -51,12 +51,19 @@ async def is_editor(interaction: Interaction) -> bool:
     return bool(role) and interaction.user.get_role(role) is not None
 
 
-async def admit_editor(interaction: Interaction) -> bool:
+async def admit_editor(interaction: Interaction, other_way: str = ", or the editor role") -> bool:
     try:
-        return await _admit(interaction, await is_editor(interaction), ", or the editor role")
+        return await _admit(interaction, await is_editor(interaction), other_way)
     except UserError as error:
         await fail(interaction, error)
         return False
+
+
+async def admit_host(interaction: Interaction) -> bool:
+    """Of a scene: an editor, or the member who made this thread."""
+    if isinstance(thread := interaction.channel, discord.Thread) and thread.owner_id == interaction.user.id:
+        return await _admit(interaction, True, "")
+    return await admit_editor(interaction, ", the editor role, or a thread of your own")
 
 
 async def _admit(interaction: Interaction, is_allowed: bool, other_way: str) -> bool:

@@ -15,6 +15,7 @@ _EFFECTS = {
     Effect.BLOCKED: "blocked only as spelled",
     Effect.RARER: "only made rarer",
     Effect.LIKELIER: "made likelier",
+    Effect.DOUBTFUL: "probably ignored by this provider",
     Effect.ALLOWED: "allowed",
     Effect.OVERRULED: "overruled by a later list",
     Effect.WAITING: "waiting for a provider",
@@ -28,9 +29,9 @@ def effects(counts: Counts) -> str:
 
 
 def sources(overview: Overview) -> str:
-    return ", ".join(
-        f"{len(entries):,} from {places.name(scope)}" for scope, entries in overview.lists.items()
-    )
+    if len(lists := overview.lists) == 1:
+        return places.name(*lists)
+    return ", ".join(f"{places.name(scope)} ({len(entries):,})" for scope, entries in lists.items())
 
 
 def obstacle(overview: Overview) -> str | None:

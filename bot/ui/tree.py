@@ -7,6 +7,8 @@ import discord
 from discord import app_commands
 
 from bot.ui import guide
+from bot.ui.characters import commands as characters
+from bot.ui.characters import lorebooks
 from bot.ui.chat import commands as chat
 from bot.ui.decoding import commands as decoding
 from bot.ui.diagnostics import commands as diagnostics
@@ -14,7 +16,8 @@ from bot.ui.lists import commands as entries
 from bot.ui.lists import files, history
 from bot.ui.packs import commands as packs
 from bot.ui.providers import commands as providers
-from bot.ui.respond import admit_admin, admit_editor, fail
+from bot.ui.respond import admit_admin, admit_editor, admit_host, fail
+from bot.ui.scenes import commands as scenes
 from bot.ui.server import commands as server
 from bot.ui.usage import commands as usage
 
@@ -90,6 +93,36 @@ FOR_EDITORS: dict[str, Group] = {
         "For the editor role: tend the words that I avoid or favour",
         {**_LOGIT_BIAS[1], "pack": _PACK},
     ),
+    "character": (
+        "The characters that I play",
+        {
+            "import": characters.upload,
+            "create": characters.create,
+            "edit": characters.edit,
+            "list": characters.show,
+            "export": characters.export,
+            "remove": characters.remove,
+        },
+    ),
+    "lorebook": (
+        "What the characters know of their world",
+        {"import": lorebooks.upload, "list": lorebooks.show, "remove": lorebooks.remove},
+    ),
+}
+# For editors, and for a member in a thread of their own.
+FOR_HOSTS: dict[str, Group] = {
+    "scene": (
+        "A role-play in this channel or thread",
+        {
+            "start": scenes.start,
+            "join": scenes.join,
+            "leave": scenes.leave,
+            "note": scenes.note,
+            "forget": scenes.forget,
+            "show": scenes.show,
+            "end": scenes.end,
+        },
+    ),
 }
 _BAN_A_PHRASE = "Ban a phrase"
 _EDITORS_MAY = (*(f"{name} " for name in FOR_EDITORS), "config logit-bias ", "config pack ", _BAN_A_PHRASE)
@@ -109,7 +142,7 @@ def commands() -> list[app_commands.Group | app_commands.Command[Any, ..., None]
     for_admins = [*(_build(*item) for item in FOR_ADMINS.items()), menu]
     for command in for_admins:
         command.default_permissions = discord.Permissions(manage_guild=True)
-    for_all: dict[str, Group | Callback] = {**FOR_EDITORS, **FOR_EVERYONE}
+    for_all: dict[str, Group | Callback] = {**FOR_EDITORS, **FOR_HOSTS, **FOR_EVERYONE}
     return [*for_admins, *(_build(*item) for item in for_all.items())]
 
 
@@ -117,8 +150,13 @@ class Tree(app_commands.CommandTree[Any]):
     async def interaction_check(self, interaction: discord.Interaction[Any], /) -> bool:
         """Whatever is not named as public or as for editors is for admins, its autocomplete included."""
         name = interaction.command.qualified_name if interaction.command else ""
-        admit = admit_editor if name.startswith(_EDITORS_MAY) else admit_admin
-        return name in FOR_EVERYONE or await admit(interaction)
+        if name in FOR_EVERYONE or name == "character list":
+            return True
+        if name.partition(" ")[0] in FOR_HOSTS:
+            return await admit_host(interaction)
+        return await (
+            admit_editor(interaction) if name.startswith(_EDITORS_MAY) else admit_admin(interaction)
+        )
 
     async def on_error(
         self, interaction: discord.Interaction[Any], error: app_commands.AppCommandError, /

@@ -171,11 +171,11 @@ class TextModal(discord.ui.Modal):
         hint: str,
         act: Callable[[str], Awaitable[Answer]],
         *,
-        for_editors: bool = False,
+        admit: Callable[[Interaction], Awaitable[bool]] = admit_admin,
         **text_input: Any,
     ) -> None:
         super().__init__(title=title, timeout=4 * LIFETIME_SECONDS)
-        self._act, self._admit = act, admit_editor if for_editors else admit_admin
+        self._act, self._admit = act, admit
         self._field: discord.ui.TextInput[TextModal] = discord.ui.TextInput(custom_id="text", **text_input)
         self.add_item(discord.ui.Label(text=label, description=hint, component=self._field))
 

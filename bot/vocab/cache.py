@@ -2,6 +2,7 @@
 
 import hashlib
 import threading
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,7 +16,9 @@ from bot.vocab.families import Family
 from bot.vocab.loaders import LOADERS
 
 OPENAI_FILES = "https://openaipublic.blob.core.windows.net/encodings"
-KEPT_LOADED = 3
+KEPT_LOADED = 3  # However long they are idle.
+MOST_LOADED = 8
+IDLE_SECONDS = 600
 
 
 class DamagedFileError(Exception):
@@ -29,12 +32,13 @@ class LoadedVocabulary:
 
 
 class VocabularyCache:
-    def __init__(self, folder: Path, kept: int = KEPT_LOADED) -> None:
+    def __init__(self, folder: Path, kept: int = MOST_LOADED) -> None:
         self.folder = folder
         self._loaded: LRUCache[str, LoadedVocabulary] = LRUCache(kept)
         self._files: dict[
             str, tuple[int, int]
         ] = {}  # The state of each file that can change, when it was read.
+        self._used_at: dict[str, float] = {}
         self._cache_lock = threading.Lock()
         self._load_lock = threading.Lock()
 
@@ -52,7 +56,18 @@ class VocabularyCache:
                 self._state(family) or self._files.get(family.key)
             ):
                 self._loaded.pop(family.key, None)
+            self._used_at[family.key] = time.monotonic()
             return self._loaded.get(family.key)
+
+    @property
+    def has_room(self) -> bool:
+        return len(self._loaded) < self._loaded.maxsize
+
+    def unload_idle(self, seconds: float = IDLE_SECONDS) -> None:
+        with self._cache_lock:
+            for key in sorted(self._loaded, key=self._used_at.__getitem__)[:-KEPT_LOADED]:
+                if time.monotonic() - self._used_at[key] >= seconds:
+                    del self._loaded[key]
 
     def _state(self, family: Family) -> tuple[int, int] | None:
         try:

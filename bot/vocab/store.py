@@ -75,6 +75,13 @@ class VocabularyStore:
         """Like `get`, but never downloads."""
         return await self.get(family) if family and self.has(family) else None
 
+    async def if_room(self, family: Family | None) -> LoadedVocabulary | None:
+        """Like `at_hand`, but never unloads another."""
+        return await self.at_hand(family) if self.cache.has_room or not family else self.cache.loaded(family)
+
+    async def unload_idle(self) -> None:
+        await asyncio.to_thread(self.cache.unload_idle)
+
     async def _try_fetch(self, family: Family) -> LoadedVocabulary | None:
         try:
             return await self.fetch(family)

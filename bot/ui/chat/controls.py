@@ -1,7 +1,7 @@
-"""The Stop and Regenerate buttons. Their ids say all, so they outlive a restart."""
+"""The buttons under a reply. Their ids say all, so they outlive a restart."""
 
 import re
-from typing import Any, Literal, Self
+from typing import Any, NamedTuple, Self
 
 import discord
 
@@ -9,32 +9,53 @@ from bot.errors import UserError
 from bot.ui.notices import CONTROL_ID
 from bot.ui.respond import fail, is_admin
 
-Action = Literal["stop", "regenerate"]
+STOP, REGENERATE, CONTINUE, EARLIER, LATER = "stop", "regenerate", "continue", "earlier", "later"
 
 
 class Control(discord.ui.DynamicItem[discord.ui.Button[discord.ui.View]], template=CONTROL_ID):
-    def __init__(self, action: Action, asker_id: int, notice_lines: int = 0) -> None:
+    def __init__(
+        self, action: str, asker_id: int, notice_lines: int = 0, label: str = "", *, is_on: bool = True
+    ) -> None:
         custom_id = f"reply:{action}:{asker_id}:{notice_lines}"
-        super().__init__(discord.ui.Button(label=action.title(), custom_id=custom_id))
+        button = discord.ui.Button[discord.ui.View]
+        super().__init__(button(label=label or action.title(), custom_id=custom_id, disabled=not is_on))
         self._action, self._asker_id = action, asker_id
 
     @classmethod
     async def from_custom_id(cls, _interaction: Any, _item: Any, match: re.Match[str], /) -> Self:
-        return cls("stop" if match["action"] == "stop" else "regenerate", int(match["asker"]))
+        return cls(match["action"], int(match["asker"]))
 
     async def callback(self, interaction: discord.Interaction[Any]) -> None:
-        responder = interaction.client.responder
         try:
             if interaction.user.id != self._asker_id and not is_admin(interaction):
                 raise UserError("Only the member who asked, or an admin, can do that.")
             await interaction.response.defer()
-            if self._action == "stop":
-                responder.stop(interaction.message)
-            else:
-                await responder.regenerate(interaction, self._asker_id)
+            await interaction.client.press(interaction, self._action, self._asker_id)
         except Exception as error:
             await fail(interaction, error)
 
 
-def view_of(action: Action, asker_id: int, notice_lines: int = 0) -> discord.ui.View:
-    return discord.ui.View(timeout=None).add_item(Control(action, asker_id, notice_lines))
+class Controls(NamedTuple):
+    """Which buttons a reply has."""
+
+    is_running: bool = False
+    can_continue: bool = False
+    version: int = 0  # From 0.
+    versions: int = 1
+
+    def view(self, asker_id: int, notice_lines: int) -> discord.ui.View:
+        buttons = [(STOP if self.is_running else REGENERATE, "", True)]
+        buttons += [(CONTINUE, "", True)] * self.can_continue
+        if self.versions > 1:
+            buttons += [
+                (EARLIER, "◀", self.version > 0),
+                ("count", f"{self.version + 1}/{self.versions}", False),
+                (LATER, "▶", self.version + 1 < self.versions),
+            ]
+        view = discord.ui.View(timeout=None)
+        for action, label, is_on in buttons:
+            view.add_item(Control(action, asker_id, notice_lines, label, is_on=is_on))
+        return view
+
+
+RUNNING = Controls(is_running=True)

@@ -10,13 +10,15 @@ from cachetools import LRUCache
 from bot.errors import UserError
 from bot.generation.chat import history_budget
 from bot.generation.conversation import Turn
+from bot.generation.framing import Framing, plain
 from bot.generation.reply import Note
 from bot.generation.route import Route
+from bot.ui.chat import contents
 from bot.ui.chat.attachments import MAX_IMAGES, Attachments
 from bot.ui.notices import spoken_text as spoken_text
 
 MAX_MESSAGES = 40
-_TOO_MANY = Note(f"At most the last {MAX_MESSAGES} messages are read.")
+TOO_MANY = Note(f"At most the last {MAX_MESSAGES} messages are read.")
 _REMEMBERED_QUESTIONS = 2000
 _RUN_ON_SECONDS = 300  # One member's messages in a row are one turn, if they are this close.
 _PLAIN_TYPES = (discord.MessageType.default, discord.MessageType.reply)
@@ -34,6 +36,7 @@ class Conversation:
     turns: list[Turn]  # The oldest first.
     notes: list[str]  # On what was left out.
     has_older: bool
+    framing: Framing
 
 
 class History:
@@ -43,7 +46,7 @@ class History:
         # What `/chat` was asked, by the id of its answer: no message holds it.
         self.questions: LRUCache[int, Said] = LRUCache(_REMEMBERED_QUESTIONS)
 
-    async def read(self, newest: discord.Message | Said, route: Route) -> Conversation:
+    async def read(self, newest: discord.Message | Said, route: Route, own_name: str) -> Conversation:
         """It stops once the context is full."""
         notes: list[Note] = []
         turns: list[Turn] = []
@@ -70,7 +73,10 @@ class History:
             )
         if turns[0].speaker is None:
             turns.insert(0, Turn(next((t.speaker for t in turns if t.speaker), "Someone"), "Go on."))
-        return Conversation(turns[::-1], [note.text for note in notes], has_older=_TOO_MANY in notes)
+        turns.reverse()
+        return Conversation(
+            turns, [note.text for note in notes], TOO_MANY in notes, plain(route, turns, own_name)
+        )
 
     async def _walk(self, newest: discord.Message | Said) -> AsyncGenerator[Said | Note, None]:
         current: discord.Message | Said | None = newest
@@ -93,20 +99,18 @@ class History:
                 yield Note("An earlier message was deleted or cannot be read, so the history ends there.")
                 return
         if current:
-            yield _TOO_MANY
+            yield TOO_MANY
 
     def _is_hidden(self, message: discord.Message) -> bool:
-        is_blank = not (message.content or message.attachments or message.embeds or message.stickers)
-        return is_blank and not self._client.intents.message_content
+        if message.content:
+            return False
+        parts = contents.files_of(message), message.embeds, message.stickers, contents.text_of(message)
+        return not (self._client.intents.message_content or any(parts))
 
     def _said(self, message: discord.Message) -> Said:
         if message.author == self._client.user:
             return Said(None, spoken_text(message))
-        me = message.guild.me.display_name if message.guild else ""
-        texts = [message.clean_content.replace(f"@{me}", "", 1).strip()]
-        texts += [text for embed in message.embeds for text in (embed.title, embed.description) if text]
-        texts += [snapshot.content for snapshot in message.message_snapshots]
-        return Said(message.author.display_name, "\n".join(filter(None, texts)), message.attachments)
+        return Said(message.author.display_name, contents.text_of(message), contents.files_of(message))
 
     async def parent(self, message: discord.Message) -> discord.Message | Said | None:
         reference = message.reference

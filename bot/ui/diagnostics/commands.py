@@ -8,7 +8,7 @@ from bot.ui import places
 from bot.ui.diagnostics import chart, wording
 from bot.ui.diagnostics import status as statuses
 from bot.ui.lists.answers import replacement_button
-from bot.ui.lists.commands import ELSEWHERE
+from bot.ui.lists.commands import AS_CHARACTER, ELSEWHERE
 from bot.ui.places import Place
 from bot.ui.respond import Interaction, acknowledge, say
 from bot.ui.views import Answer
@@ -32,13 +32,18 @@ async def request(interaction: Interaction) -> None:
     await say(interaction, wording.request(result), files=wording.request_files(result))
 
 
-@app_commands.describe(text="Any text, as the model might write it", channel=ELSEWHERE)
-async def test(interaction: Interaction, text: str, channel: Place | None = None) -> None:
+@app_commands.describe(
+    text="Any text, as the model might write it", channel=ELSEWHERE, character=AS_CHARACTER
+)
+@app_commands.autocomplete(character=places.complete_character)
+async def test(
+    interaction: Interaction, text: str, channel: Place | None = None, character: str | None = None
+) -> None:
     """Show what I would do if the model wrote this text"""
     channel_id = channel.id if channel else interaction.channel_id or 0
-    result = await interaction.client.services.diagnostics.test(
-        await acknowledge(interaction), text, channel_id, places.looking(interaction, channel)
-    )
+    guild = await acknowledge(interaction)
+    where = await places.for_character(interaction, places.looking(interaction, channel), character)
+    result = await interaction.client.services.diagnostics.test(guild, text, channel_id, where)
     await Answer(wording.trial(result), details=Answer(wording.tokens(result)), for_editors=True).send(
         interaction
     )

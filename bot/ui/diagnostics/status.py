@@ -57,7 +57,7 @@ def status(result: Status) -> str:
     overview, tallies, config = result.overview, result.tallies, result.overview.server.config
     caution = overview.plan.profile.caution if overview.plan.profile else ""
     return md.lines(
-        f"**In this channel**: {summary.effects(result.counts)}. They are {summary.sources(overview)}."
+        f"**In this channel**: {summary.effects(result.counts)}, from {summary.sources(overview)}."
         if result.counts.total
         else "**In this channel** no word is banned yet. `/config pack list` has ready-made lists.",
         summary.obstacle(overview),

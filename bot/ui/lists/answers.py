@@ -10,6 +10,7 @@ from bot.bias.entries import Entry
 from bot.ui import markdown as md
 from bot.ui import summary
 from bot.ui.lists import details, wording
+from bot.ui.respond import admit_editor
 from bot.ui.views import Answer, Button, ModalButton, TextModal
 
 
@@ -67,7 +68,7 @@ def replacement_button(lists: Lists, guild: int, entry: Entry, where: Where = EV
             f"Instead of “{label}”",
             hint,
             act,
-            for_editors=True,
+            admit=admit_editor,
             max_length=replacements.MAX_LENGTH,
         ),
     )

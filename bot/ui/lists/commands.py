@@ -20,7 +20,7 @@ from bot.ui.lists.answers import removed
 from bot.ui.lists.history import undo as undo
 from bot.ui.notices import spoken_text
 from bot.ui.places import Place
-from bot.ui.respond import Interaction, acknowledge, guild_id, say
+from bot.ui.respond import Interaction, acknowledge, admit_editor, guild_id, say
 from bot.ui.views import MAX_OPTIONS, Answer, Button, Pager, Picker, TextModal
 
 PAGE_SIZE = 10
@@ -30,6 +30,7 @@ _LEAST_REPLIES = 5
 FORMS = "Their other forms too: smirks, smirked, smirking"
 CASE = "Only with these capitals, for names such as Hope"
 ELSEWHERE = "Another channel than this one"
+AS_CHARACTER = "As it holds for this character"
 MATCHES = [
     Choice(name="word: whole words and phrases, in any case", value="word"),
     Choice(name="tokens: every token of it, which hits other words too", value="tokens"),
@@ -50,7 +51,9 @@ def match_of(choice: str | None) -> Match | None:
     forms=FORMS,
     case=CASE,
     channel="Only in this channel, category or thread",
+    character="Only for this character",
 )
+@app_commands.autocomplete(character=places.complete_character)
 @app_commands.rename(replacement="with")
 @app_commands.choices(match=MATCHES)
 async def add(
@@ -62,10 +65,11 @@ async def add(
     forms: bool | None = None,
     case: bool | None = None,
     channel: Place | None = None,
+    character: str | None = None,
 ) -> None:
     """Ban, replace, discourage or encourage words"""
     guild, lists = await acknowledge(interaction), interaction.client.services.lists
-    where = await places.speaking(interaction, channel)
+    where = await places.one_list(interaction, await places.speaking(interaction, channel), character)
     result = await lists.add(
         guild, terms, bias, match_of(match), replacement, forms=forms, case=case, where=where
     )
@@ -74,8 +78,9 @@ async def add(
 
 async def _complete_entry(interaction: Interaction, typed: str) -> list[Choice[str]]:
     channel = interaction.namespace.channel
-    scope = scopes.of_channel(channel.id) if channel else scopes.SERVER
+    where = Where((scopes.of_channel(channel.id),) if channel else ())
     try:
+        scope = (await places.one_list(interaction, where, interaction.namespace.character)).scope
         found = await interaction.client.services.lists.search(guild_id(interaction), typed, scope)
     except UserError:
         return []
@@ -85,12 +90,18 @@ async def _complete_entry(interaction: Interaction, typed: str) -> list[Choice[s
 @app_commands.describe(
     terms="What to remove, with commas between, or all. Leave it out to pick from a menu",
     channel="From this channel's own list",
+    character="From this character's own list",
 )
-@app_commands.autocomplete(terms=_complete_entry)
-async def remove(interaction: Interaction, terms: str | None = None, channel: Place | None = None) -> None:
+@app_commands.autocomplete(terms=_complete_entry, character=places.complete_character)
+async def remove(
+    interaction: Interaction,
+    terms: str | None = None,
+    channel: Place | None = None,
+    character: str | None = None,
+) -> None:
     """Take entries off the list"""
     guild, lists = await acknowledge(interaction), interaction.client.services.lists
-    where = places.editing(channel)
+    where = await places.one_list(interaction, places.editing(channel), character)
     if terms is None:
         await _pick_to_remove(interaction, lists, guild, where)
     elif terms.strip().lower() == "all":
@@ -129,11 +140,16 @@ async def _confirm_clear(interaction: Interaction, lists: Lists, guild: int, whe
     await Answer(text, server.revision, [button], for_editors=True).send(interaction)
 
 
-@app_commands.describe(search="Show only entries that hold this text", channel=ELSEWHERE)
-async def show(interaction: Interaction, search: str = "", channel: Place | None = None) -> None:
+@app_commands.describe(
+    search="Show only entries that hold this text", channel=ELSEWHERE, character=AS_CHARACTER
+)
+@app_commands.autocomplete(character=places.complete_character)
+async def show(
+    interaction: Interaction, search: str = "", channel: Place | None = None, character: str | None = None
+) -> None:
     """Show what holds in this channel, and where each entry comes from"""
     guild, lists = await acknowledge(interaction), interaction.client.services.lists
-    where = places.looking(interaction, channel)
+    where = await places.for_character(interaction, places.looking(interaction, channel), character)
 
     async def render(number: int) -> tuple[str, int, int]:
         page = await lists.page(guild, search, number, PAGE_SIZE, where)
@@ -181,14 +197,21 @@ async def suggest(interaction: Interaction) -> None:
     await say(interaction, text, view=Picker("Phrases to ban", options, act))
 
 
+def _is_own(interaction: Interaction, message: discord.Message) -> bool:
+    """The bot's, or one of its characters'."""
+    return message.author == interaction.client.user or message.application_id == interaction.application_id
+
+
 async def _own_replies(interaction: Interaction) -> Sequence[str]:
-    channel, me = interaction.channel, interaction.client.user
+    channel = interaction.channel
     if not (
         isinstance(channel, discord.abc.Messageable) and interaction.app_permissions.read_message_history
     ):
         raise UserError("I may not read this channel's history. Give me Read Message History here.")
     try:
-        texts = [spoken_text(m) async for m in channel.history(limit=_MESSAGES_READ) if m.author == me]
+        texts = [
+            spoken_text(m) async for m in channel.history(limit=_MESSAGES_READ) if _is_own(interaction, m)
+        ]
     except discord.Forbidden:
         raise UserError("I may not read this channel. Give me View Channel here.") from None
     replies = [text for text in texts if text]
@@ -202,7 +225,7 @@ async def _own_replies(interaction: Interaction) -> Sequence[str]:
 async def ban_a_phrase(interaction: Interaction, message: discord.Message) -> None:
     """On one of the bot's replies: trim its text down to a phrase, and ban that"""
     guild, lists = guild_id(interaction), interaction.client.services.lists
-    if message.author != interaction.client.user or not spoken_text(message):
+    if not (_is_own(interaction, message) and spoken_text(message)):
         raise UserError("That works on my own replies. For other words, use `/config logit-bias add`.")
 
     async def act(text: str) -> Answer:
@@ -216,7 +239,7 @@ async def ban_a_phrase(interaction: Interaction, message: discord.Message) -> No
             "Phrase",
             hint,
             act,
-            for_editors=True,
+            admit=admit_editor,
             default=spoken_text(message),
             style=discord.TextStyle.long,
         )

@@ -39,7 +39,9 @@ _LIST_BUTTONS = 4
     forms=FORMS,
     case=CASE,
     channel="Into this channel's own list",
+    character="Into this character's own list",
 )
+@app_commands.autocomplete(character=places.complete_character)
 @app_commands.rename(list_name="list")
 @app_commands.choices(match=MATCHES)
 async def upload(
@@ -53,11 +55,12 @@ async def upload(
     forms: bool | None = None,
     case: bool | None = None,
     channel: Place | None = None,
+    character: str | None = None,
 ) -> None:
     """Import a list from a file"""
     guild, services = await acknowledge(interaction), interaction.client.services
     check_size(file.size)
-    where = await places.speaking(interaction, channel)
+    where = await places.one_list(interaction, await places.speaking(interaction, channel), character)
 
     async def run(options: Options, *, shows_progress: bool = False, asks: bool = False) -> Answer:
         async def progress(text: str) -> None:
@@ -139,13 +142,20 @@ def _sampler_offer(services: Services, guild: int, sampling: Sampling) -> tuple[
 @app_commands.describe(
     form="hushword (default) keeps everything; the others are for those tools",
     channel="This channel's own list",
+    character="This character's own list",
 )
+@app_commands.autocomplete(character=places.complete_character)
 @app_commands.rename(form="format")
-async def export(interaction: Interaction, form: Format = "hushword", channel: Place | None = None) -> None:
+async def export(
+    interaction: Interaction,
+    form: Format = "hushword",
+    channel: Place | None = None,
+    character: str | None = None,
+) -> None:
     """Download the list as a file"""
-    result = await interaction.client.services.files.export(
-        await acknowledge(interaction), form, places.editing(channel)
-    )
+    guild = await acknowledge(interaction)
+    where = await places.one_list(interaction, places.editing(channel), character)
+    result = await interaction.client.services.files.export(guild, form, where)
     losses = md.lines("The file does not carry:", *(f"- {loss}" for loss in result.losses))
     text = f"**Here is the list.** {losses if result.losses else 'The file carries all of it.'}"
     await say(interaction, text, files={result.name: result.content})

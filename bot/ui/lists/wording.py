@@ -26,6 +26,7 @@ _EFFECTS = {
     Effect.BLOCKED: "is **blocked only as spelled**, and only on models like this one",
     Effect.RARER: "becomes **rarer**, but can still show",
     Effect.LIKELIER: "becomes **likelier**",
+    Effect.DOUBTFUL: "**probably does nothing**: this provider seems to ignore nudges. A banned word holds",
     Effect.ALLOWED: "is **allowed**, whatever a wider list says",
     Effect.OVERRULED: "is **overruled** here by a later list",
     Effect.WAITING: "**waits** for a provider",
@@ -84,6 +85,8 @@ def _why_nothing(view: EntryView) -> str:
         return f"the provider takes no more nudges{remedy}"
     if view.standing in (Standing.NO_SAFE_TOKEN, Standing.PATTERN):
         return f"it cannot be nudged without moving other words too{remedy}"
+    if view.standing is Standing.NO_VOCABULARY:
+        return f"I do not know how this model spells words, unless `/model text` names a `tokenizer`{remedy}"
     return f"this model cannot be nudged on it{remedy}"
 
 

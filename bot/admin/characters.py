@@ -1,0 +1,148 @@
+"""Importing, writing, exporting and removing a server's characters."""
+
+import asyncio
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+from msgspec import structs
+
+from bot.admin import roster as rosters
+from bot.admin.changes import bans_common_word
+from bot.admin.editor import Editor
+from bot.admin.slots import Slots
+from bot.bias import scopes
+from bot.bias.entries import Entry, missing_from
+from bot.cards import card as cards
+from bot.cards import files
+from bot.cards.card import Card
+from bot.errors import UserError
+from bot.presets import export, reading
+from bot.storage.roleplay import Listed, RoleplayEdit, RoleplayStore, Roster
+
+_BOOKS_HANDED_BACK = 8  # A message holds ten files.
+
+
+@dataclass(frozen=True)
+class Saved:
+    key: str
+    card: Card
+    has_face: bool
+    revision: int
+    is_new: bool = True
+    earlier: Mapping[str, bytes] = field(default_factory=dict)  # The card that it replaces, as a file.
+    offered: Sequence[Entry] = ()  # The card's own bans and replacements.
+    unreadable_rules: int = 0
+
+
+@dataclass(frozen=True)
+class Removed:
+    name: str
+    files: Mapping[str, bytes]  # All that went with it, to import again.
+
+
+class Characters:
+    def __init__(self, editor: Editor, store: RoleplayStore, slots: Slots) -> None:
+        self._editor = editor
+        self._store = store
+        self._slots = slots
+
+    async def roster(self, guild_id: int) -> Roster:
+        return await self._store.roster(guild_id)
+
+    async def find(self, guild_id: int, typed: str) -> Listed:
+        return rosters.find((await self.roster(guild_id)).characters, typed, "character")
+
+    async def fields(self, guild_id: int, key: str) -> dict[str, str]:
+        document, _ = await self._store.card(guild_id, key)
+        return await asyncio.to_thread(lambda: cards.fields_of(cards.parse(document)))
+
+    async def upload(self, guild_id: int, data: bytes, file_name: str) -> Saved:
+        """A card with a name that is there already replaces that one."""
+        async with self._slots.taken(guild_id, len(data)):
+            card, face = await asyncio.to_thread(files.read, data, file_name.rpartition(".")[0])
+            offered, unreadable = await asyncio.to_thread(_own_words, card)
+        async with self._editor.edit(guild_id) as edit:
+            stored, earlier = edit.roleplay(), {}
+            listed = (await stored.roster()).characters
+            if known := rosters.by_name(listed, card.name):
+                name, content = await _as_file(*await stored.card(known.key))
+                earlier[f"earlier-{name}"] = content
+            key = known.key if known else rosters.new_key(listed, card.name)
+            saved = await _put(stored, key, card, face, edit.server.revision)
+        offered = missing_from(edit.server.list_of(scopes.of_character(key)), offered)
+        return replace(saved, is_new=not known, earlier=earlier, offered=offered, unreadable_rules=unreadable)
+
+    async def write(
+        self, guild_id: int, key: str | None, fields: Mapping[str, str], picture: bytes | None = None
+    ) -> Saved:
+        """Changes these fields of that character, or with no `key` makes a new one."""
+        async with self._slots.taken(guild_id, len(picture or b"")):
+            face = await asyncio.to_thread(files.face, picture) if picture else None
+        async with self._editor.edit(guild_id) as edit:
+            stored = edit.roleplay()
+            listed = (await stored.roster()).characters
+            if key:
+                document, _ = await stored.card(key)
+                card = await asyncio.to_thread(lambda: cards.edited(cards.parse(document), fields))
+            else:
+                card = await asyncio.to_thread(cards.new, fields["name"], fields)
+            if (other := rosters.by_name(listed, card.name)) and other.key != key:
+                raise UserError("Another character has that name. Choose a different one.")
+            saved = await _put(
+                stored, key or rosters.new_key(listed, card.name), card, face, edit.server.revision
+            )
+        return replace(saved, is_new=key is None)
+
+    async def export(
+        self, guild_id: int, typed: str, form: Literal["json", "png"] | None
+    ) -> tuple[str, bytes]:
+        return await _as_file(*await self._store.card(guild_id, (await self.find(guild_id, typed)).key), form)
+
+    async def remove(self, guild_id: int, key: str) -> Removed:
+        """Its own list and lorebooks go too, and so does a scene that has no other character."""
+        async with self._editor.edit(guild_id) as edit:
+            stored, scope = edit.roleplay(), scopes.of_character(key)
+            kept, roster = dict([await _as_file(*await stored.card(key))]), await stored.roster()
+            own = [book.key for book in roster.books.values() if book.character == key]
+            if len(own) > _BOOKS_HANDED_BACK:
+                raise UserError(
+                    "That character has many lorebooks. Take them off with `/lorebook remove` first."
+                )
+            kept |= {f"lorebook-{book}.json": await stored.take_book(book) or b"" for book in own}
+            await stored.delete_character(key)
+            if entries := edit.server.list_of(scope):
+                kept["words.json"] = (
+                    await asyncio.to_thread(export.export, entries, "hushword", None)
+                ).content
+                await self._editor.save(edit, "removal of a character's list", entries=[], scope=scope)
+            scenes = {
+                channel: structs.replace(scene, characters=others)
+                for channel, scene in edit.server.scenes.items()
+                if (others := tuple(each for each in scene.characters if each != key))
+            }
+            await edit.write_scenes(scenes)
+        return Removed(roster.characters[key].name, kept)
+
+
+async def _put(stored: RoleplayEdit, key: str, card: Card, face: bytes | None, revision: int) -> Saved:
+    await stored.put_character(key, card.name, card.nickname, card.document, face)
+    rosters.check_limits(roster := await stored.roster())
+    return Saved(key, card, roster.characters[key].size > len(card.document), revision)
+
+
+async def _as_file(
+    document: bytes, face: bytes | None, form: Literal["json", "png"] | None = None
+) -> tuple[str, bytes]:
+    chosen = form or ("png" if face else "json")
+    return await asyncio.to_thread(lambda: files.write(cards.parse(document), face, chosen))
+
+
+def _own_words(card: Card) -> tuple[list[Entry], int]:
+    """Its bias list and regex scripts, and how many of them cannot be used."""
+    with suppress(UserError):  # Most cards have none.
+        found = reading.read(card.document, reading.Options())
+        usable = [entry for entry in found.entries if not bans_common_word(entry)]
+        return usable, len(found.skipped) + len(found.entries) - len(usable)
+    return [], len(cards.regex_scripts(card))

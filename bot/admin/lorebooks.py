@@ -1,0 +1,47 @@
+"""A server's lorebooks, besides those inside cards."""
+
+import asyncio
+from dataclasses import dataclass
+
+from bot.admin import roster as rosters
+from bot.admin.editor import Editor
+from bot.admin.slots import Slots
+from bot.cards import lore
+from bot.cards.lorebook import Lorebook
+from bot.storage.roleplay import ListedBook
+
+
+@dataclass(frozen=True)
+class SavedBook:
+    book: Lorebook
+    character: str | None  # Its name.
+    earlier: bytes | None  # The book of that name which it replaces.
+
+
+class Lorebooks:
+    def __init__(self, editor: Editor, slots: Slots) -> None:
+        self._editor = editor
+        self._slots = slots
+
+    async def upload(self, guild_id: int, data: bytes, file_name: str, character: str | None) -> SavedBook:
+        async with self._slots.taken(guild_id, len(data)):
+            book = await asyncio.to_thread(lore.read, data, file_name.rpartition(".")[0])
+        async with self._editor.edit(guild_id) as edit:
+            stored = edit.roleplay()
+            roster = await stored.roster()
+            owner = rosters.find(roster.characters, character, "character") if character else None
+            known = rosters.by_name(roster.books, book.name)
+            key = known.key if known else rosters.new_key(roster.books, book.name)
+            earlier = await stored.take_book(key)
+            await stored.put_book(
+                key, book.name, owner.key if owner else "", len(book.entries), book.document
+            )
+            rosters.check_limits(await stored.roster())
+        return SavedBook(book, owner.name if owner else None, earlier)
+
+    async def remove(self, guild_id: int, typed: str) -> tuple[ListedBook, bytes]:
+        """Returns its file too."""
+        async with self._editor.edit(guild_id) as edit:
+            stored = edit.roleplay()
+            listed = rosters.find((await stored.roster()).books, typed, "lorebook")
+            return listed, await stored.take_book(listed.key) or b""

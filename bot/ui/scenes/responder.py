@@ -1,0 +1,218 @@
+"""From a message or a button in a scene to a question for one of its characters."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import discord
+
+from bot.admin.services import Services
+from bot.bias import scopes
+from bot.errors import UserError
+from bot.generation.route import Route
+from bot.generation.scene_prompt import ScenePrompt
+from bot.providers.request import Message
+from bot.storage.records import Scene
+from bot.storage.roleplay import Listed
+from bot.ui.chat.attachments import Attachments
+from bot.ui.chat.history import Conversation
+from bot.ui.chat.jobs import Posted, Question
+from bot.ui.chat.responder import Responder, asker_of, may_answer, mentions_bot
+from bot.ui.chat.versions import Version
+from bot.ui.respond import Interaction
+from bot.ui.scenes import addressing, reading
+from bot.ui.scenes.lines import Line
+from bot.ui.scenes.proxies import Proxies
+from bot.ui.scenes.transcripts import Transcript, Transcripts
+from bot.ui.scenes.voice import CharacterVoice
+from bot.ui.scenes.webhooks import Webhooks
+
+NO_INTENT = (
+    "A scene has to read the channel's talk, and Discord hides it from me. The bot's host must turn on "
+    "**Message Content Intent** on the Bot page of Discord's developer portal, set "
+    "`MESSAGE_CONTENT_INTENT=true`, and restart the bot."
+)
+
+
+@dataclass(frozen=True)
+class Cue:
+    """Who is to answer what, and for whom."""
+
+    channel: Any
+    member: discord.User | discord.Member
+    scene: Scene
+    who: Listed
+    lines: Sequence[Line]
+    has_older: bool = False
+
+
+@dataclass(frozen=True)
+class Seen:
+    """What a character's model would get."""
+
+    messages: Sequence[Message]
+    prompt: ScenePrompt
+    lines: int
+    sent: int  # Of those lines.
+
+
+class SceneResponder:
+    def __init__(self, client: discord.Client, services: Services, responder: Responder) -> None:
+        self.webhooks = Webhooks()
+        self.transcripts = Transcripts(self.webhooks)
+        self._client = client
+        self._services = services
+        self._responder = responder
+        self._proxies = Proxies()
+        self._attachments = Attachments()
+
+    async def _scene_at(self, guild: discord.Guild | None, channel_id: int) -> Scene | None:
+        with suppress(UserError):  # The database is away, which a mention is then told.
+            return await self._services.casts.scene_at(guild.id, channel_id) if guild else None
+        return None
+
+    async def to_message(self, message: discord.Message) -> bool:
+        """False if its channel has no scene."""
+        scene = await self._scene_at(message.guild, message.channel.id)
+        if scene is None or message.guild is None:
+            return False
+        try:
+            if not self._client.intents.message_content:
+                raise UserError(NO_INTENT)
+            await self._hear(message, message.guild, scene)
+        except UserError as error:
+            if not message.author.bot:
+                await self._responder.tell(message, str(error))
+        return True
+
+    async def _hear(self, message: discord.Message, guild: discord.Guild, scene: Scene) -> None:
+        transcript = await self.transcripts.of(message.channel, scene.starts_after)
+        is_foreign = message.webhook_id and not (self.webhooks.is_own(message) or message.author == guild.me)
+        copied = self._proxies.pair(message) if is_foreign else None
+        if (line := self.transcripts.line_of(message, is_proxied=bool(copied))) is None:
+            return
+        transcript.put(line)
+        if copied:
+            transcript.remove(copied.message.id)
+        if message.author.bot:
+            return
+        original, cast = self._proxies.heard(message), await self._services.casts.of(guild.id, scene)
+        if self._cue(message, guild, scene, cast, transcript, message.id) is None:
+            return
+        cue = self._cue(message, guild, scene, cast, transcript, await self._proxies.final_id(original))
+        if cue and may_answer(message.channel, guild):
+            await self._responder.answer(message, self._question(cue))
+
+    def _cue(
+        self,
+        message: discord.Message,
+        guild: discord.Guild,
+        scene: Scene,
+        cast: Sequence[Listed],
+        transcript: Transcript,
+        line_id: int,
+    ) -> Cue | None:
+        line, is_mentioned = transcript.get(line_id), mentions_bot(message, guild)
+        is_bare_mention = is_mentioned and not message.content.partition(">")[2].strip()
+        if line is None or not (line.text or line.files or is_bare_mention):
+            return None
+        lines, target = transcript.until(line_id), message.reference and message.reference.message_id
+        replied_to = transcript.get(target) if target else None
+        if (
+            replied_to is None
+            and message.reference
+            and isinstance(message.reference.resolved, discord.Message)
+        ):
+            replied_to = self.transcripts.line_of(message.reference.resolved)
+        who = addressing.addressed(lines, cast, replied_to, anyone=scene.always or is_mentioned)
+        return Cue(message.channel, message.author, scene, who, lines, transcript.has_older) if who else None
+
+    def _question(self, cue: Cue, webhook: discord.Webhook | None = None) -> Question:
+        channel, key = cue.channel, cue.who.key
+        asker = asker_of(channel.guild.id, cue.member, channel, scopes.of_character(key))
+        character = partial(self._services.casts.character, channel.guild.id, key)
+        voice = CharacterVoice(self.webhooks, channel, cue.who.name, character, webhook)
+
+        async def read(route: Route, version: int) -> Conversation:
+            conversation, _ = await self._read(cue, route)
+            if any(line.text for line in cue.lines) or cue.has_older:
+                return conversation
+            greeting = reading.greeting(await character(), version, cue.member.display_name)
+            return replace(conversation, framing=replace(conversation.framing, written=greeting))
+
+        return Question(asker, voice, read, channel)
+
+    async def _read(self, cue: Cue, route: Route) -> tuple[Conversation, ScenePrompt]:
+        character = await self._services.casts.character(route.plan.guild_id, cue.who.key)
+        turns, notes = await reading.turns_of(cue.lines, character, route, self._attachments)
+        prompt = reading.prompt_for(
+            cue.lines, turns, character, route, cue.scene.note, cue.member.display_name
+        )
+        return Conversation(turns, notes, cue.has_older, prompt.framing), prompt
+
+    async def place_deleted(self, guild_id: int, channel_id: int) -> None:
+        self.transcripts.forget(channel_id)
+        with suppress(UserError):
+            if await self._services.casts.scene_at(guild_id, channel_id):
+                await self._services.scenes.end(guild_id, channel_id)
+
+    async def greet(self, interaction: Interaction, scene: Scene) -> None:
+        channel: Any = interaction.channel
+        await self.transcripts.of(channel, scene.starts_after)
+        who, *_ = await self._services.casts.of(channel.guild.id, scene)
+        await self._responder.jobs.answer(self._question(Cue(channel, interaction.user, scene, who, ())))
+
+    async def seen(self, interaction: Interaction, scene: Scene, who: Listed) -> Seen:
+        channel: Any = interaction.channel
+        transcript = await self.transcripts.of(channel, scene.starts_after)
+        cue = Cue(channel, interaction.user, scene, who, transcript.until(1 << 63), transcript.has_older)
+        chat = self._services.chat
+        route = await chat.route(self._question(cue).asker)
+        read, prompt = await self._read(cue, route)
+        request, fitted = await chat.request(route, read.turns, read.framing, has_older=read.has_older)
+        said, sent = (sum(turn.speaker != "" for turn in each) for each in (read.turns, fitted))
+        return Seen(request.messages, prompt, said, sent)
+
+    async def posted(self, interaction: Interaction) -> Posted | None:
+        """The character's reply whose button was pressed. None if it is no character's."""
+        message = interaction.message
+        channel: Any = interaction.channel
+        assert message is not None
+        is_by_webhook = message.author != self._client.user
+        scene = await self._scene_at(interaction.guild, message.channel.id)
+        if not (is_by_webhook or (scene and self.transcripts.line_of(message))):
+            return None
+        transcript = await self.transcripts.of(channel, scene.starts_after) if scene else None
+        last = transcript.get(message.id) if transcript else None
+        who = scene and addressing.speaker_of(
+            last, await self._services.casts.of(interaction.guild_id or 0, scene)
+        )
+        if not (scene and transcript and last and who):
+            raise UserError("That reply is no longer part of a scene, so it stays as it is.")
+        webhook = await self.webhooks.find(channel) if is_by_webhook else None
+        if is_by_webhook and not (webhook and webhook.id == message.webhook_id):
+            raise UserError(
+                "I cannot change that reply: its webhook is gone, or I lack Manage Webhooks here."
+            )
+        pages = _pages(transcript.until(last.id))
+        cue = Cue(
+            channel, interaction.user, scene, who, transcript.until(pages[0].id - 1), transcript.has_older
+        )
+        messages = [channel.get_partial_message(page.id) for page in pages]
+        shown = Version(
+            "\n".join(page.text for page in pages).strip(), last.footer, bool(message.attachments)
+        )
+        return Posted(self._question(cue, webhook), messages, shown)
+
+
+def _pages(lines: Sequence[Line]) -> list[Line]:
+    """The messages of the reply that ends with the last line. Others' may stand between them."""
+    pages = [lines[-1]]
+    for line in reversed(lines[:-1]):
+        if line.is_own and line.name == lines[-1].name:
+            if line.ends_reply or line.webhook_id != lines[-1].webhook_id:
+                break
+            pages.insert(0, line)
+    return pages

@@ -1,0 +1,127 @@
+"""What one server does takes nothing from another. `benchmarks/neighbours.py` measures the times."""
+
+import asyncio
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from bot import validation, workers
+from bot.admin.slots import SMALL_BYTES, Slots
+from bot.bias.searches import Rule, Terms
+from bot.engine.constraints import Grammar, JsonSchema
+from bot.errors import UserError
+from bot.presets.reading import Options
+from bot.storage.fair_cache import FairCache
+from bot.vocab.cache import VocabularyCache
+from bot.vocab.families import Families
+from tests.world import GUILD, answer, set_up
+
+AMBIGUOUS = 'root ::= item+\nitem ::= [a-z ]+ ","?'
+
+RECURSIVE = 'root ::= item+\nitem ::= [a-z ]+ ","? | "(" root ")"'
+
+
+def doubling_schema(depth):
+    """Its check takes twice as long with each level."""
+    levels = {f"d{n}": {"allOf": [{"$ref": f"#/$defs/d{n + 1}"}] * 2} for n in range(depth)}
+    return json.dumps({"$ref": "#/$defs/d0", "$defs": levels | {f"d{depth}": {"type": "string"}}})
+
+
+def test_a_long_valid_reply_fits_an_ambiguous_grammar_and_an_invalid_one_does_not():
+    grammar, text = Grammar(AMBIGUOUS), "a long line of words " * 45
+    assert (grammar.accept(text), grammar.accept(text + "!")) == (text, None)
+
+
+def test_a_recursive_grammar_is_not_held_to_the_parsers_own_limits():
+    assert Grammar(RECURSIVE).accept("word " * 40)
+
+
+def test_a_check_that_meets_its_limit_does_not_reject_the_reply(monkeypatch):
+    grammar, text = Grammar(RECURSIVE), "a long line of words " * 700
+    monkeypatch.setattr(validation, "CHECK_SECONDS", 0.3)
+    with pytest.raises(workers.WorkerError):
+        workers.call(
+            validation.fits_grammar, validation.as_lark(RECURSIVE)[0], text, seconds=0.3, megabytes=500
+        )
+    assert grammar.accept(text) == text
+
+
+def test_a_schema_whose_check_would_not_end_is_cut_short(monkeypatch):
+    schema = JsonSchema(doubling_schema(60))
+    monkeypatch.setattr(validation, "CHECK_SECONDS", 0.5)
+    assert schema.accept('"text"') == '"text"'
+
+
+def test_a_worker_is_stopped_at_its_memory_limit():
+    with pytest.raises(workers.WorkerError):
+        workers.call(sorted, range(10**8), seconds=60, megabytes=100)
+
+
+def test_large_values_evict_no_small_one():
+    cache = FairCache(1000, len)
+    cache.put("small", "x")
+    for number in range(10):
+        cache.put(number, "x" * 900)
+    assert list(cache) == ["small", 9]
+
+
+async def test_a_small_upload_waits_for_no_other_servers_large_one():
+    slots = Slots()
+
+    async def upload(guild_id, size):
+        async with slots.taken(guild_id, size):
+            pass
+
+    async with slots.taken(1, SMALL_BYTES + 1):
+        waiting = [asyncio.create_task(upload(*each)) for each in ((1, 1), (2, SMALL_BYTES + 1), (3, 1))]
+        await asyncio.sleep(0)
+        assert [task.done() for task in waiting] == [False, False, True]
+    await asyncio.gather(*waiting)
+
+
+def test_four_vocabularies_stay_loaded_until_they_are_idle(vocabulary_cache):
+    cache, known = VocabularyCache(vocabulary_cache.folder), Families().all
+    families = [known[key] for key in ("cl100k_base", "o200k_base", "o200k_harmony", "deepseek_v3_r1")]
+    for family in families:
+        cache.load(family)
+    cache.unload_idle()
+    assert all(map(cache.loaded, families))
+    cache.unload_idle(seconds=0)
+    assert [bool(cache.loaded(family)) for family in families] == [False, True, True, True]
+
+
+@given(
+    st.sets(st.text("ab^]", min_size=1, max_size=4), min_size=1, max_size=12), st.text("ab^]", max_size=12)
+)
+def test_terms_are_found_wherever_they_stand(terms, text):
+    found = Terms({term: Rule(term, True) for term in terms}).find(text)
+    expected = [(t, at, at + len(t)) for t in terms for at in range(len(text)) if text.startswith(t, at)]
+    assert sorted((rule.entry_id, start, end) for rule, start, end in found) == sorted(expected)
+
+
+async def test_a_list_that_cannot_be_compiled_is_not_stored(app):
+    await set_up(app, terms="sorry")
+    wildcards = json.dumps([f"w{number} " + "* " * 90 + "end*" for number in range(499)])
+    with pytest.raises(UserError, match="too large"):
+        await app.services.files.upload(GUILD, wildcards.encode(), Options(match="pattern"))
+    assert [entry.text for entry in (await app.store.get(GUILD)).entries] == ["sorry"]
+    assert (await answer(app)).text == "Very well."
+
+
+async def test_a_regex_with_a_huge_count_gets_a_clear_answer(world):
+    await world.use()
+    shown = await world.run("config output set", kind="regex", value="a{99999999999}")
+    assert "went wrong" not in shown.text
+
+
+async def test_the_counts_of_an_entry_go_with_it(app, provider):
+    await set_up(app, terms="sorry")
+    (entry,) = (await app.store.get(GUILD)).entries
+    provider.will("Fine. Sorry.")
+    await answer(app)
+    await app.tallies.flush()
+    assert (await app.tallies.read(GUILD))[entry.id]
+    await app.services.lists.remove(GUILD, "sorry")
+    assert not any(entry.id in name for name in await app.tallies.read(GUILD))
