@@ -58,6 +58,7 @@ def demo_settings(settings: Settings, scratch: Path, url: str, tokenizer: str | 
             "custom_tokenizer": tokenizer,
             "custom_caches_prompt": False,  # So that it repairs as it would on a hosted provider.
             "trusted_guild_ids": ["*"],
+            "message_content_intent": True,
             "shard_count": 1,
             "shard_ids": None,
         }

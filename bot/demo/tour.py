@@ -2,6 +2,7 @@
 
 import json
 import textwrap
+from importlib.resources import files
 from typing import Any
 
 import discord
@@ -19,6 +20,8 @@ _SILLYTAVERN_LIST = [
     {"id": "2", "text": "apologies", "value": -100},
     {"id": "3", "text": "tapestry", "value": -50},
 ]
+SCENE = ("*I climb into the boat.*", "Odile, what does the crossing cost?")
+_CARD = "odile.json"
 _TRIES = 5
 
 
@@ -54,6 +57,21 @@ class Tour:
         await self._command("config logit-bias add", terms=MENDED)
         await self._ask(COPY, hoping_for="the old house was")
         await self._command("config status")
+
+        _step("Import a character card, and play a scene")
+        await self._command("character import", file=(_CARD, (files("bot.demo") / _CARD).read_bytes()))
+        await self._command("scene start", character="Odile")
+        self._print_last()
+        for line in SCENE:
+            _print("admin", line)
+            said = await self._admin.send(self._channel, line)
+            if self._last().id != said.id:
+                self._print_last()
+        await self._command("scene show")
+        await self._command("scene end")
+
+    def _print_last(self) -> None:
+        _print(self._last().author.name, self._last().content.replace("-# ", ""))
 
     async def _command(self, name: str, *, quiet: bool = False, **options: Any) -> simcord.ResponseMessage:
         typed = (f"{key}:{value[0] if isinstance(value, tuple) else value}" for key, value in options.items())

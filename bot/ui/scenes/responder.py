@@ -98,10 +98,9 @@ class SceneResponder:
             transcript.remove(copied.message.id)
         if message.author.bot:
             return
-        original, cast = self._proxies.heard(message), await self._services.casts.of(guild.id, scene)
-        if self._cue(message, guild, scene, cast, transcript, message.id) is None:
-            return
-        cue = self._cue(message, guild, scene, cast, transcript, await self._proxies.final_id(original))
+        line_id = await self._proxies.final_id(self._proxies.heard(message))
+        cast = await self._services.casts.of(guild.id, scene)
+        cue = self._cue(message, guild, scene, cast, transcript, line_id)
         if cue and may_answer(message.channel, guild):
             await self._responder.answer(message, self._question(cue))
 
