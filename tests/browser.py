@@ -79,10 +79,10 @@ async def _screenshot(path):
                     temperature=0.0,
                     **{"max-tokens": 80, "repetition-penalty": 1.1},
                 )
-                async with open_browser(stage.env, stage.channel, stage.admin, 900) as browser:
-                    await browser.say(f"<@{stage.bot_id}> {tour.QUESTION}")
-                    await browser.command("config logit-bias add", terms="sorry, apologize, once upon a time")
-                    await browser.say(f"<@{stage.bot_id}> {tour.QUESTION}")
+                async with open_browser(stage.env, stage.channel, stage.admin, 720) as browser:
+                    await browser.say(f"<@{stage.bot_id}> {tour.COPY}")
+                    await browser.command("config logit-bias add", terms=tour.MENDED)
+                    await browser.say(f"<@{stage.bot_id}> {tour.COPY}")
                     await browser.page.locator("#preview-app").screenshot(path=path)
 
 
