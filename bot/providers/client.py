@@ -1,7 +1,7 @@
 """One OpenAI-compatible HTTP client for every provider."""
 
 import asyncio
-from collections.abc import AsyncGenerator, AsyncIterator, Callable
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Mapping
 from contextlib import aclosing, asynccontextmanager, suppress
 from copy import copy
 from dataclasses import dataclass, field
@@ -17,7 +17,8 @@ from bot.providers.estimates import estimate_usage
 from bot.providers.events import Finish, ProviderEvent, Reasoning, ToolCall, Usage
 from bot.providers.failures import Cause, ProviderError, from_reply
 from bot.providers.profiles import Profile
-from bot.providers.reasoning import ReasoningSplitter
+from bot.providers.reasoning import OpeningBlock, ReasoningSplitter
+from bot.providers.surrogates import Surrogates
 
 Body = dict[str, Any]
 
@@ -41,6 +42,7 @@ class Endpoint:
     base_url: str
     key: str | None = field(repr=False)
     is_operators: bool = False  # The key.
+    headers: Mapping[str, str] = field(default_factory=dict, repr=False, hash=False)
 
     def failure(self, cause: Cause) -> ProviderError:
         return ProviderError(self.profile.label, cause)
@@ -64,6 +66,7 @@ class Client:
     def __init__(self, http: aiohttp.ClientSession, silence: float, total: float) -> None:
         self._http = http
         self._chat_timeout = aiohttp.ClientTimeout(total=total, sock_connect=10, sock_read=silence)
+        self._unstreamed_timeout = aiohttp.ClientTimeout(total=total, sock_connect=10)
         self._lookup_timeout = aiohttp.ClientTimeout(total=min(silence, _LOOKUP_SECONDS))
 
     async def get(self, endpoint: Endpoint, path: str) -> bytes:
@@ -105,6 +108,31 @@ class Client:
             yield usage
         yield Finish(reason)
 
+    async def relayed(
+        self, endpoint: Endpoint, body: Body, path: str = "", *, may_open_block: bool = True
+    ) -> AsyncGenerator[ProviderEvent, None]:
+        """Like `events`, with nothing left out: tags stay, and no finish reason is a failure."""
+        block, usage, reason, last = OpeningBlock(is_expected=may_open_block), None, "stop", None
+        async with aclosing(self._chunks(endpoint, body, path, True)) as chunks:
+            async for chunk in chunks:
+                assert isinstance(chunk, wire.WholeChunk)
+                delta, extra = _delta(chunk), chunk.extra()
+                if extra.message or extra != last:
+                    yield (last := extra)
+                if delta.reasoning:
+                    yield Reasoning(delta.reasoning)
+                for piece in block.feed(delta.text):
+                    yield piece
+                for call in _content(chunk).tool_calls or ():
+                    yield ToolCall(call)
+                usage = (chunk.usage and wire.usage_of(chunk.usage)) or usage
+                reason = delta.finish or reason
+        for piece in block.feed("", final=True):
+            yield piece
+        if usage:
+            yield usage
+        yield Finish(reason)
+
     async def chat(self, endpoint: Endpoint, body: Body, path: str = "") -> AsyncGenerator[Delta, None]:
         """The same answer, uninterpreted."""
         async with aclosing(self._reported(endpoint, body, path)) as chunks:
@@ -119,11 +147,14 @@ class Client:
             else chunks
         )
 
-    async def _chunks(self, endpoint: Endpoint, body: Body, path: str) -> AsyncGenerator[wire.Chunk, None]:
+    async def _chunks(
+        self, endpoint: Endpoint, body: Body, path: str, is_relayed: bool = False
+    ) -> AsyncGenerator[wire.Chunk, None]:
+        halves = Surrogates()
         base = endpoint.base_url.removesuffix("/v1").removesuffix(path) + path if path else endpoint.base_url
         async with self._request(endpoint, base + "/chat/completions", body) as response:
             if response.content_type != "text/event-stream":
-                yield _chunk(endpoint, await _read(endpoint, response))
+                yield _chunk(endpoint, await _read(endpoint, response), halves, is_relayed)
                 return
             stream, is_done, has_answered, has_finished = wire.EventStream(), False, False, False
             deadline = None  # Once the reply is whole: for its usage, and to leave the connection usable.
@@ -133,7 +164,7 @@ class Client:
                     if name == b"error":
                         raise endpoint.refusal(200, _loosely(data))
                     is_done |= data == b"[DONE]"
-                    chunk = None if is_done else _chunk(endpoint, data)
+                    chunk = None if is_done else _chunk(endpoint, data, halves, is_relayed)
                     if chunk:
                         yield chunk
                         has_answered = has_answered or bool(
@@ -149,6 +180,8 @@ class Client:
                     raise endpoint.failure(Cause.GARBLED)
                 if not block:
                     break
+            if halves.held:
+                yield _chunk(endpoint, halves.left_over(), halves, is_relayed)
             if not (is_done or has_finished):
                 raise endpoint.failure(Cause.CUT)
 
@@ -156,19 +189,21 @@ class Client:
     async def _request(
         self, endpoint: Endpoint, url: str, body: Body | None
     ) -> AsyncIterator[aiohttp.ClientResponse]:
-        headers = {"Content-Type": "application/json"}
+        headers = {**endpoint.headers, "Content-Type": "application/json"}
         if endpoint.key:
             headers["Authorization"] = f"Bearer {endpoint.key}"
         if not endpoint.profile.keeps_connections:
             headers["Connection"] = "close"
-        answered = False
+        answered, timeout = False, self._lookup_timeout
+        if body is not None:  # An answer that is not streamed is silent until it is whole.
+            timeout = self._chat_timeout if body.get("stream") else self._unstreamed_timeout
         try:
             async with self._http.request(
                 "GET" if body is None else "POST",
                 url,
                 data=None if body is None else aiohttp.BytesPayload(msgspec.json.encode(body)),
                 headers=headers,
-                timeout=self._lookup_timeout if body is None else self._chat_timeout,
+                timeout=timeout,
                 allow_redirects=False,  # Only the operator's addresses are ever asked.
             ) as response:
                 answered = True
@@ -227,16 +262,29 @@ async def _drain(response: aiohttp.ClientResponse, deadline: float) -> bytes:
     return b""
 
 
-def _chunk(endpoint: Endpoint, data: bytes) -> wire.Chunk:
+def _chunk(endpoint: Endpoint, data: bytes, halves: Surrogates, is_relayed: bool) -> wire.Chunk:
     try:
-        chunk = msgspec.json.decode(data, type=wire.Chunk)
-    except (msgspec.DecodeError, UnicodeError, RecursionError):
+        try:
+            chunk = _decoded(halves.mended(data) if halves.held else data, is_relayed)
+        except msgspec.DecodeError:
+            chunk = _decoded(halves.mended(data), is_relayed)
+    except (ValueError, RecursionError):
         raise endpoint.failure(Cause.GARBLED) from None
     choice = _choice(chunk)
     if chunk.error or choice.error or chunk.object == "error":
         raise endpoint.refusal(200, choice.error or _loosely(data))
-    if cause := _FAILED_FINISH.get((choice.finish_reason or "").partition(":")[0].lower()):
+    cause = _FAILED_FINISH.get((choice.finish_reason or "").partition(":")[0].lower())
+    if cause and not is_relayed:
         raise endpoint.failure(cause)
+    return chunk
+
+
+def _decoded(data: bytes, is_relayed: bool) -> wire.Chunk:
+    chunk = msgspec.json.decode(data, type=wire.Chunk)
+    if is_relayed:
+        return wire.WholeChunk(
+            chunk.choices, chunk.usage, chunk.error, chunk.object, msgspec.json.decode(data)
+        )
     return chunk
 
 

@@ -12,6 +12,15 @@ class Text(Struct, frozen=True):
 
 class Reasoning(Struct, frozen=True):
     text: str
+    is_inline: bool = False  # It stood in a relayed answer's text, and has its tags still.
+
+
+class Extra(Struct, frozen=True):
+    """All that a chunk of a relayed answer holds besides text, tool calls and the finish reason."""
+
+    answer: Mapping[str, Any]  # Such as `id` and `usage`.
+    choice: Mapping[str, Any]
+    message: Mapping[str, Any]  # Such as the reasoning, under the provider's own name for it.
 
 
 class WasReasoning(Struct, frozen=True):
@@ -44,4 +53,4 @@ class Finish(Struct, frozen=True):
     reason: str
 
 
-ProviderEvent = Text | Reasoning | WasReasoning | ToolCall | Logprobs | Usage | Finish
+ProviderEvent = Text | Reasoning | WasReasoning | ToolCall | Logprobs | Extra | Usage | Finish

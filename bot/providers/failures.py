@@ -65,6 +65,8 @@ _KEY_FRAGMENT = 4
 class ProviderError(Failure):
     """`detail` holds the provider's own words without the key. They are shown to admins only."""
 
+    body: Any = None  # As the provider sent it, so it may quote the key.
+
     def __init__(
         self,
         label: str,
@@ -115,7 +117,7 @@ def from_reply(
     texts = (
         value for name, value in fields if isinstance(value, str) and name not in ("flagged_input", "input")
     )
-    detail = _without_key(" ".join(texts)[:2000], key)
+    detail = without_key(" ".join(texts)[:2000], key)
     if status == 200:
         status = next((int(code) for code in codes if re.fullmatch("[45][0-9][0-9]", code)), status)
     fallback = Cause.IN_STREAM if status == 200 else Cause.DOWN if status >= 500 else Cause.REQUEST
@@ -127,7 +129,9 @@ def from_reply(
         or _BY_STATUS.get(status, fallback)
     )
     parameter = next((value for name, value in fields if name == "param" and isinstance(value, str)), None)
-    return ProviderError(label, cause, detail, retry_after, status, parameter)
+    failure = ProviderError(label, cause, detail, retry_after, status, parameter)
+    failure.body = body
+    return failure
 
 
 def _fields(error: Any, name: str = "", depth: int = 6) -> Iterator[tuple[str, Any]]:
@@ -139,7 +143,7 @@ def _fields(error: Any, name: str = "", depth: int = 6) -> Iterator[tuple[str, A
             yield from _fields(value, inner, depth - 1)
 
 
-def _without_key(text: str, key: str | None) -> str:
+def without_key(text: str, key: str | None) -> str:
     """Providers echo a key whole, or its two ends around a mask."""
     if not key:
         return text

@@ -27,6 +27,40 @@ _TAG_START = re.compile(r"[<\[]")
 Piece = Text | Reasoning | WasReasoning
 
 
+class OpeningBlock:
+    """Tells a block of reasoning at an answer's start from the rest, and leaves every character in."""
+
+    def __init__(self, *, is_expected: bool = True) -> None:
+        self._buffer = ""
+        self._closer = ""
+        self._has_reasoned = False
+        self._is_past = not is_expected
+
+    def feed(self, chunk: str, *, final: bool = False) -> list[Text | Reasoning]:
+        self._buffer += chunk
+        reasoning = text = ""
+        if not (self._is_past or self._has_reasoned):
+            start = self._buffer.lstrip()
+            self._closer = next((end for opener, end in BLOCKS.items() if start.startswith(opener)), "")
+            self._has_reasoned = bool(self._closer)
+            self._is_past = not self._closer and not any(opener.startswith(start) for opener in BLOCKS)
+        if self._closer:
+            before, closer, _ = self._buffer.partition(self._closer)
+            reasoning = self._take(len(before + closer) - (0 if closer or final else len(self._closer) - 1))
+            self._closer = "" if closer else self._closer
+        if self._has_reasoned and not (self._closer or self._is_past):
+            reasoning += self._take(len(self._buffer) - len(self._buffer.lstrip()))
+            self._is_past = bool(self._buffer)
+        if self._is_past or final:
+            text = self._take(len(self._buffer))
+        pieces: tuple[Text | Reasoning, ...] = Reasoning(reasoning, is_inline=True), Text(text)
+        return [piece for piece in pieces if piece.text]
+
+    def _take(self, length: int) -> str:
+        taken, self._buffer = self._buffer[: max(0, length)], self._buffer[max(0, length) :]
+        return taken
+
+
 class ReasoningSplitter:
     """It decides by the text alone, so the result is the same however the stream is cut.
 

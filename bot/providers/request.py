@@ -21,7 +21,7 @@ def chat_body(
     """`optional` holds the fields that a model may lack: the bias, samplers and constraints."""
     body: Body = {"model": model, "messages": list(messages), "stream": stream, **optional}
     if optional:
-        body.update(profile.strict_routing)
+        body = {**profile.strict_routing, **body}
     if prefill and profile.prefill:
         body["messages"].append({"role": "assistant", "content": prefill, **profile.prefill.message})
         body.update(profile.prefill.body)
@@ -47,7 +47,7 @@ def with_note(messages: Sequence[Message], note: str) -> Sequence[Message]:
     """The note goes last, so that the provider's cache of all before it stays good."""
     if not note:
         return messages
-    content: Any = messages[-1]["content"]
+    content: Any = messages[-1].get("content") or ""
     content = (
         f"{content}\n\n{note}" if isinstance(content, str) else [*content, {"type": "text", "text": note}]
     )

@@ -1,12 +1,19 @@
 """An OpenAI-compatible answer as it travels: server-sent events, and the JSON in each."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
 import msgspec
 from msgspec import Struct
 
-from bot.providers.events import Logprobs, Usage
+from bot.providers.events import Extra, Logprobs, Usage
+
+# These repeat an answer's text, or spell it in tokens, where no check could follow.
+_COPIES = {"logprobs", "text", "content", "tokens", "token_ids", "audio", "raw_output", "__verbose"}
+_READ = {"choices", "object", "index", "delta", "message", "finish_reason", "role", "tool_calls"}
+_NOT_EXTRA = _COPIES | _READ
+_HALF = re.compile(rb"(?<=\\u)[dD](?=[89a-fA-F])")  # Of a UTF-16 pair, which msgspec refuses alone.
 
 
 class Content(Struct):
@@ -43,6 +50,21 @@ class Chunk(Struct):
     usage: Any = None
     error: Any = None
     object: str | None = None
+
+
+class WholeChunk(Chunk):
+    sent: dict[str, Any] = {}  # With the fields that are not known here.
+
+    def extra(self) -> Extra:
+        choice = self.sent["choices"][0] if self.choices else {}
+        message = choice.get("delta") or choice.get("message") or {}
+        if isinstance(parts := message.get("content"), list) and (thought := _of_parts(parts, "thinking")):
+            message = message | {"reasoning_content": thought}
+        return Extra(*map(_others, (self.sent, choice, message)))
+
+
+def _others(fields: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in fields.items() if name not in _NOT_EXTRA and value is not None}
 
 
 class _PromptDetails(Struct):
@@ -130,5 +152,5 @@ def _is_whole(data: bytes) -> bool:
     try:
         msgspec.json.decode(data, type=msgspec.Raw)
     except (msgspec.DecodeError, RecursionError):
-        return data == b"[DONE]"
+        return data == b"[DONE]" or (_HALF.search(data) is not None and _is_whole(_HALF.sub(b"0", data)))
     return True
