@@ -2,6 +2,7 @@
 
 from bot.engine.events import (
     Event,
+    Extra,
     Finish,
     Reasoning,
     Refusal,
@@ -22,6 +23,7 @@ from bot.engine.writer import Engine
 __all__ = [
     "Engine",
     "Event",
+    "Extra",
     "Finish",
     "Reasoning",
     "Refusal",

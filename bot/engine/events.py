@@ -2,6 +2,7 @@
 
 from msgspec import Struct
 
+from bot.providers.events import Extra as Extra
 from bot.providers.events import Finish as Finish
 from bot.providers.events import Reasoning as Reasoning
 from bot.providers.events import Text as Text
@@ -46,4 +47,4 @@ class Refusal(Struct, frozen=True):
     fields: frozenset[str]
 
 
-Event = Text | Retraction | Reasoning | ToolCall | Repair | Retry | Spent | Refusal | Finish
+Event = Text | Retraction | Reasoning | ToolCall | Extra | Repair | Retry | Spent | Refusal | Finish

@@ -8,11 +8,19 @@ import msgspec
 
 from bot.bias.entries import BAN
 from bot.engine.constraints import Constraint
+from bot.engine.merging import merged
 from bot.engine.rules import NO_BIAS, Rules
 from bot.engine.target import SYSTEM_ROLE, Target
 from bot.providers.client import Body
 from bot.providers.estimates import estimate_tokens
-from bot.providers.request import Message, chat_body, constraint_fields, with_note, without_system_role
+from bot.providers.request import (
+    Message,
+    chat_body,
+    constraint_fields,
+    usage_fields,
+    with_note,
+    without_system_role,
+)
 
 MAX_REPLY_CHARACTERS = 16_000
 _GO_ON = "Continue your reply from exactly where it stops, without repeating any of it."
@@ -30,6 +38,16 @@ class Request:
     written: str = ""  # A finished text, such as a greeting, which is only checked and repaired.
     speaker: str = ""  # Who speaks, in a conversation whose lines begin with names.
     others: Sequence[str] = ()  # The reply ends where it begins a line as one of these.
+    # It is another program's. `fields` are all of its own, and are neither added to nor left out, but for the
+    # bans. It is not tried again after a fault, no reply is a failure for being empty or filtered, one that
+    # begins as JSON stays valid, and the answer's other fields come as `Extra` events.
+    is_relayed: bool = False
+    begun_fields: Mapping[str, Any] = field(default_factory=dict)  # Of the message that held `begun`.
+
+    @property
+    def start(self) -> str:
+        """As much of `begun` as counts."""
+        return "" if self.begun.isspace() or (self.constraint and not self.is_relayed) else self.begun
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,6 +58,7 @@ class Attempt:
     kept: str = ""  # The part of the reply that stands; the model is to write on from it.
     note: str = ""  # For the model, after the last message.
     temporary_ids: tuple[int, ...] = ()
+    is_first: bool = True
 
     def prefill(self, target: Target) -> str:
         # A trailing space is a token that no model was trained to continue.
@@ -56,11 +75,8 @@ class Attempt:
         return self.request.sampling.get("stop", ()) if level and target.may_think(level) else ()
 
     def optional_fields(self, rules: Rules, target: Target) -> Body:
-        sampling, constraint = dict(self.request.sampling), self.request.constraint
-        added = self.kept[len(self.request.begun) :].strip()
-        for name in ("max_tokens", "min_tokens") if added else ():
-            if isinstance(limit := sampling.get(name), int):
-                sampling[name] = max(1, limit - estimate_tokens(added))
+        """Those that may be left out if the provider refuses them."""
+        sampling, constraint = self._less_what_is_kept(self.request.sampling), self.request.constraint
         if self.own_stops(target):
             del sampling["stop"]
         banned = (*end_token_bans(rules, target, sampling), *self.temporary_ids)
@@ -76,9 +92,18 @@ class Attempt:
             fields |= target.thinking_fields(level)
         if constraint and (form := constraint.form_on(target)):
             fields |= constraint_fields(target.profile, form, constraint.forms[form])
+        if self.request.is_relayed:
+            return fields
         return fields | {
             name: value for name, value in self.request.fields.items() if name not in target.refused
         }
+
+    def _less_what_is_kept(self, fields: Mapping[str, Any]) -> Body:
+        fields, added = dict(fields), self.kept[len(self.request.begun) :].strip()
+        for name in ("max_tokens", "max_completion_tokens", "min_tokens") if added else ():
+            if isinstance(limit := fields.get(name), int) and limit >= 0:
+                fields[name] = max(1, limit - estimate_tokens(added))
+        return fields
 
     def body(self, rules: Rules, target: Target) -> Body:
         messages, constraint, prefill = self.request.messages, self.request.constraint, self.prefill(target)
@@ -87,10 +112,24 @@ class Attempt:
             messages = [*messages, said, {"role": "user", "content": _GO_ON}]
         for note in (constraint.instruction if constraint else "", self.note):
             messages = with_note(messages, note)
+        if self.request.is_relayed:
+            return self._relayed_body(rules, target, messages)
         if SYSTEM_ROLE in target.refused:
             messages = without_system_role(messages)
         optional = self.optional_fields(rules, target)
         return chat_body(target.profile, target.card.id, messages, optional, prefill=prefill)
+
+    def _relayed_body(self, rules: Rules, target: Target, messages: Sequence[Message]) -> Body:
+        profile, prefill = target.profile, self.prefill(target)
+        body = chat_body(profile, target.card.id, messages, {}, prefill=prefill)
+        if prefill:
+            body["messages"][-1] |= self.request.begun_fields
+        own = self._less_what_is_kept(self.request.fields)
+        fields = merged(own, self.optional_fields(rules, target), profile.bias_cap)
+        if not self.is_first:  # A rewind is streamed in any case, so that the next hit can end it early.
+            return fields | body | usage_fields(profile)
+        del body["stream"]
+        return body | fields
 
 
 def end_token_bans(rules: Rules, target: Target, sampling: Mapping[str, Any]) -> tuple[int, ...]:

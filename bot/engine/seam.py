@@ -18,17 +18,25 @@ _WORD = re.compile(r"[\u3040-\u9fff]|[^\W_\u3040-\u9fff]+")
 
 
 class Seam:
-    """`kept` stands, and `opener` is a word, or its start, that the bot has chosen to follow it."""
+    """`kept` stands, and `opener` is a word, or its start, that the bot has chosen to follow it.
 
-    def __init__(self, kept: str, opener: str = "", *, is_prefilled: bool = False) -> None:
+    A seam that `is_exact` takes out an echo of all that was kept, and changes nothing else.
+    """
+
+    def __init__(
+        self, kept: str, opener: str = "", *, is_prefilled: bool = False, is_exact: bool = False
+    ) -> None:
+        self._is_exact = is_exact
         self._kept, self._opener = kept, opener
-        self._is_prefilled = is_prefilled
+        self.is_prefilled = is_prefilled
         whole = kept + opener
         view = View.of(whole + "x")  # A word was about to follow.
         starts = [start for start in view.sentences() if start < len(whole)]
         self._spans = view.spans_at(len(whole))
         self._sentences = [whole[start:end] for start, end in pairwise([*starts, len(whole)])]
         self._tails = [whole[start:].strip() for start in (0, *starts[-_REPEATED_SENTENCES:])]
+        if is_exact:
+            del self._tails[1:]
         self._new = ""
         self.has_echoed = False  # The model has repeated all that it was given,
         self.has_begun_again = False  # or written another version of it.
@@ -42,7 +50,7 @@ class Seam:
         if echo := next((tail for tail in self._tails if tail and self._repeats(new, tail)), ""):
             rest, self.has_echoed = new.removeprefix(echo), echo == self._tails[0] and len(_words(echo)) > 2
             return None if not final and len(rest.lstrip()) < _DECIDED_BY else self._join(rest)
-        if self._may_begin_again(new):
+        if not self._is_exact and self._may_begin_again(new):
             sentences = _first_sentences(new, _COMPARED_SENTENCES, final)
             if sentences is None:
                 return None
@@ -66,7 +74,7 @@ class Seam:
         """A prefilled model seldom does, so that case waits only if the first letters are the same."""
         first, again = (" ".join(_words(text[:20])) for text in (self._kept, new[:_DECIDED_BY]))
         return len(_words(self._kept[:_COMPARED_CHARACTERS])) > 2 and (
-            not self._is_prefilled or first.startswith(again)
+            not self.is_prefilled or first.startswith(again)
         )
 
     def _begins_again(self, sentences: list[str]) -> bool:
@@ -88,6 +96,10 @@ class Seam:
         space, lead = whole[len(body) :], new[: len(new) - len(start)]
         if not body:
             return Edit(length, length, start)
+        if self._is_exact:
+            return Edit(
+                len(body), length, (lead if "\n" in lead or lead.startswith(space) else space) + start
+            )
         spans = self._spans
         closes = any(re.match(rf"{re.escape(span.closer)}(?![^\s.,;:!?*\"”])", start) for span in spans)
         if not closes and (again := next((span for span in spans if start.startswith(span.opener)), None)):
@@ -102,6 +114,11 @@ class Seam:
             gap = lead or space
         cut = min(len(body), length)
         return Edit(cut, length, body[cut:] + gap + start)
+
+
+def before_a_word(text: str) -> str:
+    """A model that is asked in words to go on begins with a new word."""
+    return text + " " if text and not (text[-1].isspace() or is_unspaced(text[-1])) else text
 
 
 def _words(text: str) -> list[str]:

@@ -14,10 +14,11 @@ from bot.engine.speakers import in_one_voice
 from bot.engine.stops import stopping_at
 from bot.engine.target import OPENING_TAG, PREFILL, SYSTEM_ROLE, Target
 from bot.failures import Cause
-from bot.providers.client import Client
+from bot.providers.client import Body, Client
 from bot.providers.estimates import estimate_usage
 from bot.providers.events import ProviderEvent, Reasoning, Text, ToolCall, Usage, WasReasoning
 from bot.providers.failures import ProviderError
+from bot.providers.reasoning import BLOCKS
 from bot.providers.thinking import CANNOT_STOP
 
 BACKOFF_SECONDS = (0.5, 1.5)
@@ -27,6 +28,7 @@ _GATEWAY_TIMEOUT = 504  # Unlike a timeout of our own, it has not used up the ti
 _LIMITS = {"max_tokens", "max_completion_tokens"}
 _QUIRKS = {Cause.NO_SYSTEM_ROLE: SYSTEM_ROLE, Cause.MUST_THINK: CANNOT_STOP}
 _ABOUT_THE_REQUEST = (Cause.REQUEST, Cause.DOWN, Cause.IN_STREAM, Cause.NO_UPSTREAM)
+_ABOUT_A_PREFILL = re.compile(r"prefi(ll|x)|model turn|(last|final) message|end with a user")
 
 
 class Sender:
@@ -49,18 +51,13 @@ class Sender:
 
         What a side request is refused may be due to its other fields, so only side requests learn from it.
         """
-        waits, target = iter(BACKOFF_SECONDS), self.target
+        is_callers = attempt.request.is_relayed and attempt.is_first  # It tries again by its own rules.
+        waits, target = iter(() if is_callers else BACKOFF_SECONDS), self.target
         if is_aside:
             target = replace(target, refused=target.refused | self._refused_aside)
         while True:
-            prefill = target.profile.prefill if attempt.prefill(target) else None
             body = attempt.body(self._rules, target)
-            stream = self._client.events(
-                target.endpoint,
-                body,
-                prefill.path if prefill else "",
-                begins_with_reasoning=target.begins_with_reasoning and not prefill,
-            )
+            stream = self._events(attempt, target, body)
             if stops := attempt.own_stops(target):
                 stream = stopping_at(stream, stops)
             if attempt.request.speaker and not attempt.request.constraint:
@@ -85,7 +82,7 @@ class Sender:
                 return
             except ProviderError as error:
                 is_paid = bool(said)
-                if has_answered:
+                if has_answered or (is_callers and said):
                     raise
                 if culprits := self._culprits(error, target, attempt):
                     target = replace(target, refused=target.refused | culprits)
@@ -105,6 +102,16 @@ class Sender:
                     extra = usage.prompt_tokens - usage.cached_tokens + usage.completion_tokens * is_aside
                     self.reports.append(Spent(usage, step, entry_ids, extra if step else 0))
 
+    def _events(self, attempt: Attempt, target: Target, body: Body) -> AsyncGenerator[ProviderEvent, None]:
+        prefill = attempt.prefill(target)
+        path = target.profile.prefill.path if prefill and target.profile.prefill else ""
+        if attempt.request.is_relayed:
+            would_be_echo = prefill.lstrip().startswith(tuple(BLOCKS))
+            return self._client.relayed(target.endpoint, body, path, may_open_block=not would_be_echo)
+        return self._client.events(
+            target.endpoint, body, path, begins_with_reasoning=target.begins_with_reasoning and not prefill
+        )
+
     def learn(self, quirk: str) -> None:
         """Of something that the target does not do, although it gave no error."""
         self._refuse(frozenset({quirk}))
@@ -116,7 +123,7 @@ class Sender:
 
     def _culprits(self, error: ProviderError, target: Target, attempt: Attempt) -> set[str]:
         """What to leave out of the next try. Each thing is left out once, so the tries come to an end."""
-        if error.cause in _QUIRKS:
+        if error.cause in _QUIRKS and not attempt.request.is_relayed:
             return {_QUIRKS[error.cause]} - target.refused
         if error.cause not in _ABOUT_THE_REQUEST:
             return set()
@@ -130,4 +137,6 @@ class Sender:
             return {CANNOT_STOP} if is_off and named & target.thinking_fields("off").keys() else named
         if error.cause is Cause.NO_UPSTREAM:
             return sent & {"logit_bias"} or sent & {"reasoning"}
+        if attempt.request.is_relayed and attempt.is_first and not _ABOUT_A_PREFILL.search(detail):
+            return set()
         return {PREFILL} if error.cause is Cause.REQUEST and attempt.prefill(target) else set()

@@ -8,11 +8,11 @@ from os.path import commonprefix
 from bot.bias.draft import Draft
 from bot.engine.events import Event
 from bot.engine.request import Attempt
-from bot.engine.seam import Seam
+from bot.engine.seam import Seam, before_a_word
 from bot.engine.sender import Sender
 from bot.engine.stream import Stream
 from bot.engine.target import PREFILL
-from bot.providers.events import Finish, ProviderEvent, Reasoning, Text, ToolCall, WasReasoning
+from bot.providers.events import Extra, Finish, ProviderEvent, Reasoning, Text, ToolCall, WasReasoning
 
 _SLICES_AT_ONCE = 16  # Then other replies get their turn.
 
@@ -52,7 +52,11 @@ class Source:
         opener, is_prefilled = self.attempt.kept[len(self._kept) :], self._sender.target.can_prefill
         self._seam = None
         if self.attempt.kept:
-            self._seam = Seam(self._kept, opener, is_prefilled=is_prefilled)
+            request = self.attempt.request
+            is_callers = request.is_relayed and (self.attempt.is_first or request.constraint is not None)
+            self._seam = Seam(
+                self._kept, opener, is_prefilled=is_prefilled, is_exact=is_prefilled and is_callers
+            )
 
     def _go_back_to(self, text: str) -> None:
         shared = len(commonprefix([self.draft.text, text]))  # noqa: RUF071  These are no paths.
@@ -92,11 +96,23 @@ class Source:
                     Reasoning(self.draft.upcoming(len(self._kept), self.attempt.request.max_characters))
                 )
                 self._begin()
-            case Reasoning() | ToolCall():
+            case Reasoning() if self.attempt.request.is_relayed and not self.attempt.is_first:
+                pass  # The caller has the reply's reasoning, and may have text after it.
+            case Extra(answer, choice) if not self.attempt.is_first:
+                self.passed.append(Extra(answer, choice, {}))
+            case Reasoning() | ToolCall() | Extra():
                 self.has_tool_calls |= isinstance(event, ToolCall)
                 self.passed.append(event)
 
     def _add(self, text: str, *, final: bool = False) -> None:
+        if (
+            self._seam
+            and self._seam.is_prefilled
+            and self.attempt.is_first
+            and not self._sender.target.can_prefill
+        ):
+            self._kept = before_a_word(self._kept)  # The prefill was refused.
+            self._begin()
         if self._seam is None:
             self.draft.add(text)
         elif edit := self._seam.feed(text, final=final, can_retract=not self.draft.fixed):

@@ -37,10 +37,11 @@ class Target:
     send_bias: bool | None = None  # True and False overrule the probe.
     refused: frozenset[str] = frozenset()  # Fields that the provider lately named in an error.
     prefill_works: bool | None = None  # By the last probe of it.
+    headers: Mapping[str, str] = field(default_factory=dict, repr=False, hash=False)
 
     @property
     def endpoint(self) -> Endpoint:
-        return Endpoint(self.profile, self.base_url, self.key)
+        return Endpoint(self.profile, self.base_url, self.key, headers=self.headers)
 
     def takes(self, name: str, listed_as: str | None = None) -> bool:
         listed = self.card.parameters if self.profile.bias == "listed" else None

@@ -2,12 +2,13 @@
 
 import asyncio
 from collections.abc import AsyncGenerator, Iterator, Sequence
+from dataclasses import replace
 
 from bot.bias.draft import Draft
 from bot.bias.matcher import Matcher
-from bot.bias.text import is_unspaced
 from bot.engine.constraints import Constraint
 from bot.engine.events import REWIND, Event, Text
+from bot.engine.relayed_forms import DECIDED_BY, AnyJson, begins_as_json
 from bot.engine.release import Release, Releaser
 from bot.engine.repair import STEPS
 from bot.engine.repair.budget import Budget
@@ -15,6 +16,7 @@ from bot.engine.repair.ladder import Ladder
 from bot.engine.repair.step import Context, Resume, Step
 from bot.engine.request import Attempt, Request
 from bot.engine.rules import Rules
+from bot.engine.seam import before_a_word
 from bot.engine.sender import Sender
 from bot.engine.source import Source
 from bot.engine.target import Target
@@ -39,8 +41,7 @@ class Engine:
     ) -> AsyncGenerator[Event, None]:
         """Ends with a `Finish`, or raises a `Failure`. Closing or cancelling it ends every request."""
         sender, budget = Sender(self._client, rules, target), Budget(self._retry_budget)
-        context = Context(rules, request, sender, budget)
-        steps = [step(context) for step in self._steps if not (request.written and step.name == REWIND)]
+        steps = [step for step in self._steps if not (request.written and step.name == REWIND)]
         writer = _Writer(rules, request, release, sender, budget, steps)
         try:
             while await writer.proceed():
@@ -65,21 +66,26 @@ class _Writer:
         release: Release,
         sender: Sender,
         budget: Budget,
-        steps: Sequence[Step],
+        steps: Sequence[type[Step]],
     ) -> None:
+        self._rules, self._request, self._steps = rules, request, steps
         self._matcher = rules.matcher
         self._constraint = request.constraint
         self._sender = sender
         self._budget = budget
-        begun = "" if self._constraint or request.begun.isspace() else request.begun
+        self._may_be_json = request.is_relayed and not request.constraint and bool(rules.matcher.size)
+        begun = request.start
         self._releaser = Releaser(release, begun)
         draft = Draft(_NO_RULES if self._constraint else self._matcher)
         draft.fixed = self._releaser.fixed
-        if begun and not (sender.target.can_prefill or begun[-1].isspace() or is_unspaced(begun[-1])):
-            begun += " "  # A model that is asked to go on begins with a new word.
-        self.source = Source(sender, Attempt(request, begun), draft)
-        self._ladder = Ladder(steps, budget, self.source)
+        kept = begun if sender.target.can_prefill else before_a_word(begun)
+        self.source = Source(sender, Attempt(request, kept), draft)
+        self._ladder = self._new_ladder()
         self._formatted: list[Text] = []
+
+    def _new_ladder(self) -> Ladder:
+        context = Context(self._rules, self._request, self._sender, self._budget)
+        return Ladder([step(context) for step in self._steps], self._budget, self.source)
 
     def reports(self) -> Iterator[Event]:
         for queue in (self._sender.reports, self._ladder.reports, self.source.passed):
@@ -91,14 +97,19 @@ class _Writer:
         yield from self.reports()
         if self._constraint:
             yield from self._formatted
-        else:
+        elif not self._may_be_json:
             yield from self._releaser.release(self.source.draft)
             self.source.draft.fixed = self._releaser.fixed
 
     async def proceed(self) -> bool:
         """Do the next small thing. False once the reply is whole."""
+        if self._may_be_json:
+            await self._look_for_json()
+            return True
         if await self._check():
             return True
+        if self._request.is_relayed and not self._ladder.has_edited:
+            return not await self._accept(self._constraint) if self._constraint else False
         is_empty = not (
             self.source.draft.text.strip() or self.source.has_tool_calls or self._ladder.has_edited
         )
@@ -110,6 +121,19 @@ class _Writer:
             raise Failure(Cause.NOTHING_LEFT if self._ladder.has_edited else Cause.EMPTY_REPLY)
         return False
 
+    async def _look_for_json(self) -> None:
+        """Programs ask for JSON in a prompt's words too, and a repair of it as prose would break it."""
+        source, draft = self.source, self.source.draft
+        is_json = begins_as_json(draft.upcoming(0, DECIDED_BY))
+        self._may_be_json = is_json is None and await source.advance()
+        if is_json:
+            self._constraint = AnyJson(self._request.start)
+            self._request = replace(self._request, constraint=self._constraint)
+            source.attempt, source.draft = replace(source.attempt, request=self._request), Draft(_NO_RULES)
+            source.draft.add(draft.upcoming(0, self._request.max_characters + len(self._request.start)))
+            source.draft.has_ended = draft.has_ended
+            self._ladder = self._new_ladder()
+
     async def _check(self, *, is_editable: bool = True) -> bool:
         if hit := self.source.draft.hit:
             await self._ladder.repair(hit, is_editable=is_editable)
@@ -118,7 +142,10 @@ class _Writer:
 
     async def _accept(self, constraint: Constraint) -> bool:
         """A constrained reply is released whole or not at all. False if it is being written anew."""
-        valid = await asyncio.to_thread(constraint.accept, self.source.draft.text.lstrip())
+        text, start = self.source.draft.text, self._request.start
+        valid = await asyncio.to_thread(
+            constraint.accept, text if self._request.is_relayed else text.lstrip()
+        )
         if valid is None:
             self._budget.begin_sentence()
             if not self._budget.left(whole_prompt=True):
@@ -137,7 +164,8 @@ class _Writer:
             valid = await asyncio.to_thread(constraint.accept, changed) or valid
         if await self._repaired(constraint.as_read(valid), is_editable=False) is None:
             return False
-        self._formatted.append(Text(valid))
+        fixed = len(start.rstrip())
+        self._formatted.append(Text(valid[fixed:].removeprefix(start[fixed:])))
         return True
 
     async def _repaired(self, text: str, *, is_editable: bool = True) -> str | None:

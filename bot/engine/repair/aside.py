@@ -58,6 +58,10 @@ async def ask(
     # A token can be as short as one character, or less in some scripts. `Attempt` takes the prefill's off.
     tokens = 2 * characters + len(prefill) + _ROOM_TO_THINK * may_think if characters else 1
     fields |= {} if characters else logprob_fields(target.profile)
+    # A caller's choice of hosts holds for each sentence of its reply.
+    fields |= {
+        name: value for name, value in context.request.fields.items() if name in target.profile.strict_routing
+    }
     request = Request(
         asked, {"temperature": temperature, "max_tokens": tokens, "thinking": "off"}, fields=fields
     )

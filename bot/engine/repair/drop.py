@@ -1,6 +1,7 @@
 """The last resort: the sentence goes."""
 
 from bot.bias.dropping import without
+from bot.engine.relayed_forms import AnyJson
 from bot.engine.repair.step import Allow, Change, Fix, Problem, Step
 
 
@@ -10,6 +11,7 @@ class Drop(Step):
     async def fix(self, problem: Problem) -> Fix | None:
         if problem.hit.is_mild:
             return Allow()
-        if self.request.constraint:
+        constraint = self.request.constraint
+        if constraint and not (problem.is_editable and isinstance(constraint, AnyJson)):
             return None  # Its form would break.
         return Change(without(problem.draft, await problem.sentence()), [problem.hit])

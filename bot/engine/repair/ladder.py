@@ -42,6 +42,8 @@ class Ladder:
             draft, hit, source.attempt, tuple(self._tried), is_editable, sentence, upcoming, source.close
         )
         for step in self._steps:
+            if source.has_tool_calls:  # They may have come while an earlier step waited.
+                problem = replace(problem, can_resume=False)
             try:
                 fix = await step.fix(problem)
             except _HitIsGoneError:
@@ -66,10 +68,16 @@ class Ladder:
     async def resume(self, fix: Resume, step: str, entry_ids: tuple[str, ...] = ()) -> None:
         source, draft = self._source, self._source.draft
         link = next((span for span in draft.view.spans_at(fix.keep) if span.is_link), None)
-        keep = 0 if source.attempt.request.constraint else draft.changeable(link.start if link else fix.keep)
-        kept = draft.text[:keep] + fix.opener * (keep == fix.keep)
+        if source.attempt.request.constraint:
+            kept = source.attempt.request.start
+            keep = len(kept)
+        else:
+            keep = draft.changeable(link.start if link else fix.keep)
+            kept = draft.text[:keep] + fix.opener * (keep == fix.keep)
         self.reports.append(Retry(fix.temporary_ids))
-        attempt = replace(source.attempt, kept=kept, note=fix.note, temporary_ids=fix.temporary_ids)
+        attempt = replace(
+            source.attempt, kept=kept, note=fix.note, temporary_ids=fix.temporary_ids, is_first=False
+        )
         await source.resume(attempt, keep, step, entry_ids)
 
     async def _whole_sentence(self, hit: Hit) -> Sentence:

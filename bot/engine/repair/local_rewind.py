@@ -21,7 +21,8 @@ class LocalRewind(Rewind):
         return defaultdict(list)
 
     async def fix(self, problem: Problem) -> Resume | None:
-        if not (self.target.rewinds_cheaply and self.budget.left()) or self.request.constraint:
+        is_possible = problem.can_resume and not self.request.constraint
+        if not (is_possible and self.target.rewinds_cheaply and self.budget.left()):
             return None
         hit, attempt, text = problem.hit, problem.attempt, problem.draft.text
         can_choose = self._gets_logprobs and self.target.gives_logprobs

@@ -35,6 +35,7 @@ class Problem:
     sentence: Callable[[], Awaitable[Sentence]]  # Waits until the hit's sentence is whole.
     upcoming: Callable[[int, int], str]  # From a place on, up to so many characters of what has arrived.
     close_stream: Callable[[], Awaitable[None]]  # After this, the fix has to be a `Resume`.
+    can_resume: bool = True  # False once a tool call has been passed on, which would be made a second time.
 
 
 @dataclass(frozen=True)
