@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from bot.errors import UserError
+from bot.providers.profiles import PROFILES
 from bot.settings import load_settings
 
 
@@ -17,6 +18,21 @@ def parser() -> argparse.ArgumentParser:
     add = top.add_subparsers(dest="command", required=True, metavar="COMMAND").add_parser
 
     add("run", help="start the bot, with the settings in .env")
+
+    serve = add("serve", help="give SillyTavern or any OpenAI-compatible client the same bans")
+    serve.add_argument("--provider", required=True, choices=list(PROFILES), help="where requests go")
+    serve.add_argument(
+        "--pack", action="append", default=[], help="a pack to turn on, such as cliches; repeatable"
+    )
+    serve.add_argument(
+        "--list",
+        action="append",
+        default=[],
+        type=Path,
+        help="a list file, which is read again when it changes; repeatable",
+    )
+    serve.add_argument("--host", default="127.0.0.1", help="the address to listen on (default: 127.0.0.1)")
+    serve.add_argument("--port", type=int, default=8484, help="the port to listen on (default: 8484)")
 
     demo = add("demo", help="try the bot on a simulated Discord with a small local model")
     demo.add_argument("--model", type=Path, help="a GGUF file to serve instead of SmolLM2")
@@ -64,6 +80,15 @@ async def _dispatch(arguments: argparse.Namespace) -> int:
             from bot import app
 
             await app.run(settings)
+        case "serve":
+            from bot.serve import server
+
+            await server.run(
+                settings,
+                server.Options(
+                    arguments.provider, arguments.pack, arguments.list, arguments.host, arguments.port
+                ),
+            )
         case "demo":
             try:
                 from bot.demo import session

@@ -1,5 +1,6 @@
 """The operator's settings, from the environment or `.env`."""
 
+import re
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -18,6 +19,18 @@ def _url(value: str) -> str:
 
 def _commas(value: Any) -> Any:
     return value.replace(",", " ").split() if isinstance(value, str) else value
+
+
+def _origin(value: str) -> str:
+    if not re.fullmatch(r"[a-z][a-z0-9+.-]*://[^/*?#]+", origin := value.lower().rstrip("/")):
+        raise ValueError("each must be one exact origin with no path, such as https://janitorai.com")
+    return origin
+
+
+def _host(value: str) -> str:
+    if not re.fullmatch(r"[\w.-]+", value):
+        raise ValueError("each must be one name with no port, such as host.docker.internal")
+    return value.lower()
 
 
 Url = Annotated[str, AfterValidator(_url)]
@@ -90,6 +103,24 @@ class Settings(BaseSettings):
     )
     health_port: int | None = _about("Serve `/health` and `/metrics` here. Unset: off.", ge=1, le=65535)
     health_host: str = _about("The address that the health endpoint listens on.", "127.0.0.1")
+
+    serve_token: Secret = _about(
+        "A client of `hushword serve` that gives this as its API key spends the operator's key. "
+        "At least 16 characters. Unset: the operator's key is never spent."
+    )
+    serve_origins: Annotated[
+        list[Annotated[str, AfterValidator(_origin)]], NoDecode, BeforeValidator(_commas)
+    ] = _about(
+        "The web pages that may use `hushword serve`: exact origins, with commas between. Unset: none.", []
+    )
+    serve_hosts: Annotated[
+        list[Annotated[str, AfterValidator(_host)]], NoDecode, BeforeValidator(_commas)
+    ] = _about(
+        "Names besides loopback that `hushword serve` answers to, such as `host.docker.internal` or a "
+        "tunnel's, with commas between. Every client must then give `SERVE_TOKEN`.",
+        [],
+    )
+    serve_max_megabytes: int = _about("The largest request that `hushword serve` takes, in MiB.", 32, ge=1)
 
     openrouter_api_key: Secret = None
     openrouter_base_url: Url = "https://openrouter.ai/api/v1"

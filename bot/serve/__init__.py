@@ -1,0 +1,1 @@
+"""`hushword serve`: the engine behind an OpenAI-compatible HTTP server."""

@@ -1,0 +1,92 @@
+"""The engine's events as OpenAI's chunks, or as its whole answer."""
+
+import secrets
+import time
+from collections.abc import Mapping
+from typing import Any
+
+from bot.engine import Event, Extra, Finish, Reasoning, Text, ToolCall
+
+Json = dict[str, Any]
+
+_IN_EVERY_CHUNK = ("id", "created", "model", "system_fingerprint")
+_NEVER_IN_PIECES = ("index", "id", "type", "format")
+
+
+class Answer:
+    def __init__(self, model: str) -> None:
+        self._own = {"id": f"chatcmpl-{secrets.token_hex(12)}", "created": int(time.time()), "model": model}
+        self._head: Json = {}  # Of the first request, so that a rewind does not change the id.
+        self._unsent: Json = {}
+        self._choice: Json = {}
+        self._message: Json = {}
+        self._reason: str | None = None
+        self._has_begun = False
+
+    def delta(self, event: Event) -> Json | None:
+        """What the event adds to the message. The first is the role alone, at the provider's first chunk."""
+        delta: Json = {}
+        match event:
+            case Text(text) | Reasoning(text, is_inline=True) if text:
+                delta = {"content": text}
+            case ToolCall(piece):
+                delta = {"tool_calls": [piece]}
+            case Extra(answer, choice, message):
+                self._head = {name: answer[name] for name in _IN_EVERY_CHUNK if answer.get(name)} | self._head
+                self._unsent |= {name: answer[name] for name in answer.keys() - {"usage", *_IN_EVERY_CHUNK}}
+                self._choice |= choice
+                delta = dict(message)
+            case Finish(reason):
+                self._reason = reason
+            case _:
+                return None
+        if not self._has_begun:
+            self._has_begun, delta = True, {"role": "assistant", "content": ""} | delta
+        return delta or None
+
+    def chunk(self, delta: Json) -> Json:
+        return self._framed("chat.completion.chunk", [{"index": 0, "delta": delta, "finish_reason": None}])
+
+    def last_chunks(self, usage: Mapping[str, Any] | None) -> list[Json]:
+        choice = {**self._choice, "index": 0, "delta": {}, "finish_reason": self._reason}
+        finish = self._framed("chat.completion.chunk", [choice])
+        return [finish, self._framed("chat.completion.chunk", []) | {"usage": usage}] if usage else [finish]
+
+    def gather(self, delta: Json) -> None:
+        _join(self._message, delta)
+
+    def whole(self, usage: Mapping[str, Any] | None) -> Json:
+        message = self._message
+        if message.get("tool_calls") or message.get("refusal"):
+            message["content"] = message["content"] or None
+        choice = {**self._choice, "index": 0, "message": message, "finish_reason": self._reason}
+        return self._framed("chat.completion", [choice]) | {"usage": usage}
+
+    def _framed(self, kind: str, choices: list[Json]) -> Json:
+        unsent, self._unsent = self._unsent, {}
+        return {**self._own, **self._head, "object": kind, **unsent, "choices": choices}
+
+
+def _join(whole: Json, piece: Mapping[str, Any]) -> None:
+    """As clients put a stream together. A rewind is streamed, even for a client that is not."""
+    for name, value in piece.items():
+        known = whole.get(name)
+        if isinstance(known, str) and isinstance(value, str) and name not in _NEVER_IN_PIECES:
+            whole[name] = known + value
+        elif isinstance(known, dict) and isinstance(value, dict):
+            _join(known, value)
+        elif isinstance(known, list) and isinstance(value, list):
+            for item in value:
+                if same := next((other for other in known if _is_same(other, item)), None):
+                    _join(same, item)
+                else:
+                    known.append(item)
+        elif known is None:
+            whole[name] = value
+
+
+def _is_same(known: Any, piece: Any) -> bool:
+    """Some providers give every tool call the index 0, and tell them apart by id."""
+    if not (isinstance(known, dict) and isinstance(piece, dict) and "index" in piece):
+        return False
+    return known.get("index") == piece["index"] and (piece.get("id") or known.get("id")) == known.get("id")

@@ -1,0 +1,78 @@
+"""Errors in the shape that OpenAI's clients read: a status, and `error` with a message."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import msgspec
+from aiohttp import web
+
+from bot.errors import UserError, log_unexpected
+from bot.failures import Cause, Failure
+from bot.providers.failures import ProviderError, without_key
+
+_ADVICE = {
+    Cause.UNREACHABLE: "Check that it is running, and its base URL in Hushword's settings.",
+    Cause.TIMEOUT: "Try again, or raise PROVIDER_TIMEOUT and REPLY_TIMEOUT in Hushword's settings.",
+    Cause.NOTHING_LEFT: "Try asking another way.",
+    Cause.BAN_IN_FORMAT: "Try asking another way, or take the word out of the format or the list.",
+}
+_UNCHECKED = "failed_generation"  # Groq puts the reply there.
+
+
+class RefusedError(UserError):
+    """Of a request that never went upstream. Its text quotes no key and no message."""
+
+    def __init__(self, status: int, code: str, message: str) -> None:
+        super().__init__(message)
+        self.status, self.code = status, code
+
+
+@dataclass(frozen=True)
+class ErrorAnswer:
+    status: int
+    body: dict[str, Any]
+    summary: str  # For the terminal, so without the provider's words, which may quote a message.
+    headers: dict[str, str] = field(default_factory=dict)
+
+    def response(self) -> web.Response:
+        return web.json_response(
+            body=msgspec.json.encode(self.body), status=self.status, headers=self.headers
+        )
+
+
+def answer_to(error: Exception, hidden_key: str | None = None) -> ErrorAnswer:
+    if isinstance(error, RefusedError):
+        return ErrorAnswer(error.status, _body(str(error), "invalid_request_error", error.code), str(error))
+    if isinstance(error, ProviderError) and error.status is not None:
+        return _providers(error, error.status, hidden_key)
+    if isinstance(error, Failure):
+        message = f"{error.problem} {_ADVICE.get(error.cause, 'Try again.')}"
+        # A 5xx would have clients pay for the same reply again, unasked.
+        status = 504 if error.cause is Cause.TIMEOUT else 502 if isinstance(error, ProviderError) else 422
+        return ErrorAnswer(status, _body(message, "hushword_error", error.cause.name.lower()), error.problem)
+    message = f"Hushword had a fault of its own. Its log has the reference {log_unexpected(error)}."
+    return ErrorAnswer(500, _body(message, "hushword_error", "unexpected"), message)
+
+
+def _providers(error: ProviderError, status: int, hidden_key: str | None) -> ErrorAnswer:
+    """The provider's own body, with `error.message` added if it lacks that."""
+    sent = _cleaned(error.body, hidden_key)
+    body = sent if isinstance(sent, dict) else {}
+    if not isinstance(body.get("error"), dict):
+        said = body.get("error") if isinstance(body.get("error"), str) else error.detail
+        body = body | _body(said or error.problem, "provider_error", error.cause.name.lower())
+    headers = {} if error.retry_after is None else {"Retry-After": f"{error.retry_after:g}"}
+    summary = f"{error.fields['label']} answered with an error ({status}, {error.cause.name.lower()})."
+    return ErrorAnswer(status if status >= 400 else 502, body, summary, headers)
+
+
+def _body(message: str, kind: str, code: str) -> dict[str, Any]:
+    return {"error": {"message": message, "type": kind, "code": code}}
+
+
+def _cleaned(value: Any, key: str | None) -> Any:
+    if isinstance(value, dict):
+        return {name: _cleaned(inner, key) for name, inner in value.items() if name != _UNCHECKED}
+    if isinstance(value, list):
+        return [_cleaned(inner, key) for inner in value]
+    return without_key(value, key) if isinstance(value, str) else value

@@ -1,0 +1,43 @@
+"""Server-sent events on their way to a client."""
+
+import asyncio
+from contextlib import suppress
+from typing import Any
+
+import msgspec
+from aiohttp import web
+
+KEEP_ALIVE_SECONDS = 5.0
+_HEADERS = {"Content-Type": "text/event-stream", "Cache-Control": "no-cache", "X-Accel-Buffering": "no"}
+
+
+class EventStream:
+    """The headers go with the first event, so that an error before it can have its own status."""
+
+    def __init__(self, request: web.Request) -> None:
+        self._request = request
+        self.response = web.StreamResponse(headers=_HEADERS)
+        self._keeper: asyncio.Task[None] | None = None
+
+    @property
+    def has_begun(self) -> bool:
+        return self._keeper is not None
+
+    async def send(self, *events: Any) -> None:
+        if self._keeper is None:
+            await self.response.prepare(self._request)
+            self._keeper = asyncio.create_task(self._keep_alive())
+        await self.response.write(b"".join(b"data: %b\n\n" % msgspec.json.encode(each) for each in events))
+
+    async def end(self, *events: Any) -> None:
+        await self.send(*events, msgspec.Raw(b"[DONE]"))
+
+    def close(self) -> None:
+        if self._keeper:
+            self._keeper.cancel()
+
+    async def _keep_alive(self) -> None:
+        with suppress(ConnectionError):
+            while True:
+                await asyncio.sleep(KEEP_ALIVE_SECONDS)
+                await self.response.write(b": keep-alive\n\n")

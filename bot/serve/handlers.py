@@ -1,0 +1,130 @@
+"""HTTP in, the engine, HTTP out."""
+
+import asyncio
+from collections.abc import AsyncGenerator, Callable
+from contextlib import aclosing, closing
+from dataclasses import dataclass, replace
+from typing import NoReturn
+
+import msgspec
+from aiohttp import web
+from aiohttp.http_exceptions import HttpProcessingError
+from aiohttp.typedefs import Handler
+
+from bot.engine import Engine, Refusal, Release
+from bot.providers.client import Client, Endpoint
+from bot.serve import requests
+from bot.serve.answers import Answer, Json
+from bot.serve.errors import RefusedError, answer_to
+from bot.serve.event_stream import EventStream
+from bot.serve.guard import Guard
+from bot.serve.requests import Asked
+from bot.serve.routes import Routes
+from bot.serve.tally import Tally
+from bot.serve.terminal import shown
+
+
+@dataclass(frozen=True)
+class Handlers:
+    endpoint: Endpoint  # With the operator's key.
+    guard: Guard
+    client: Client
+    engine: Engine
+    routes: Routes
+    say: Callable[[str], None]
+
+    def application(self, max_megabytes: int) -> web.Application:
+        @web.middleware
+        async def guarded(request: web.Request, handler: Handler) -> web.StreamResponse:
+            try:
+                self.guard.check_source(request)
+                return web.Response(status=204) if request.method == "OPTIONS" else await handler(request)
+            except ConnectionError:
+                return web.Response()  # Nobody is left to read it.
+            except Exception as error:
+                answer = answer_to(error, self.endpoint.key)
+                self.say(f"Answered {answer.status}: {answer.summary}")
+                return answer.response()
+
+        async def add_cors(request: web.Request, response: web.StreamResponse) -> None:
+            response.headers.update(self.guard.cors_headers(request))
+
+        app = web.Application(middlewares=[guarded], client_max_size=max_megabytes << 20)
+        app.on_response_prepare.append(add_cors)
+        for prefix in ("/v1", ""):  # People leave `/v1` out of the address.
+            app.router.add_post(f"{prefix}/chat/completions", self._chat)
+            app.router.add_get(f"{prefix}/models", self._models)
+        app.router.add_route("*", "/{path:.*}", _unknown)
+        return app
+
+    def _endpoint_for(self, request: web.Request) -> Endpoint:
+        caller = self.guard.caller(request)
+        return replace(self.endpoint, key=caller.key, headers=caller.headers)
+
+    async def _models(self, request: web.Request) -> web.Response:
+        return web.json_response(body=await self.client.get(self._endpoint_for(request), "/models"))
+
+    async def _chat(self, request: web.Request) -> web.StreamResponse:
+        endpoint = self._endpoint_for(request)
+        asked = await asyncio.to_thread(requests.read, await _body(request))
+        answer, tally, ending = Answer(asked.model), Tally(), " The client hung up."
+        with closing(EventStream(request)) as stream:
+            try:
+                async with aclosing(self._deltas(endpoint, asked, answer, tally)) as deltas:
+                    async for delta in deltas:
+                        if asked.is_streamed:
+                            await stream.send(answer.chunk(delta))
+                        else:
+                            answer.gather(delta)
+                usage, ending = tally.usage(is_wanted=asked.wants_usage), ""
+                if not asked.is_streamed:
+                    return web.json_response(body=msgspec.json.encode(answer.whole(usage)))
+                await stream.end(*answer.last_chunks(usage))
+            except ConnectionError:
+                pass
+            except Exception as error:
+                failure = answer_to(error, self.endpoint.key)
+                ending = f" {failure.summary}"
+                if not stream.has_begun:
+                    return failure.response()
+                await stream.end(failure.body)
+            finally:
+                self.say(f"{shown(asked.model)}: {tally.summary()}.{ending}")
+            return stream.response
+
+    async def _deltas(
+        self, endpoint: Endpoint, asked: Asked, answer: Answer, tally: Tally
+    ) -> AsyncGenerator[Json, None]:
+        rules, target = await self.routes.find(endpoint, asked)
+        async with aclosing(self.engine.reply(rules, target, asked.request, Release.APPEND_ONLY)) as events:
+            async for event in events:
+                tally.add(event)
+                if isinstance(event, Refusal):
+                    self.routes.remember(asked.model, event.fields)
+                elif delta := answer.delta(event):
+                    yield delta
+
+
+async def _body(request: web.Request) -> bytes:
+    if request.content_type != "application/json":  # A web page may send other types without asking first.
+        raise RefusedError(415, "not_json", "The body must be JSON. Send `Content-Type: application/json`.")
+    try:
+        return await request.read()
+    except web.HTTPRequestEntityTooLarge:
+        raise RefusedError(
+            413,
+            "body_too_large",
+            f"A request may have {request.client_max_size >> 20} MiB. "
+            "Send fewer images, or raise SERVE_MAX_MEGABYTES.",
+        ) from None
+    except (web.RequestPayloadError, HttpProcessingError):
+        raise RefusedError(400, "invalid_body", "The body's encoding is broken. Send it plain.") from None
+
+
+async def _unknown(_request: web.Request) -> NoReturn:
+    raise RefusedError(
+        404,
+        "unknown_route",
+        "Hushword serves only POST /v1/chat/completions and GET /v1/models, so that no text goes unchecked. "
+        "Choose Chat Completion in the client, not Text Completion.",
+    )

@@ -1,0 +1,52 @@
+"""The packs and the files, compiled once for each vocabulary."""
+
+import asyncio
+from collections.abc import Sequence
+
+from cachetools import LRUCache
+
+from bot.bias.entries import Entry
+from bot.bias.lexicon import Lexicon
+from bot.generation.stacks import Packs, Sending, Stack
+from bot.serve.list_files import ListFiles
+
+WATCH_SECONDS = 1
+_KEPT = 8
+
+
+class Lists:
+    def __init__(self, pack_names: Sequence[str], files: ListFiles) -> None:
+        self._pack_names, self._files = pack_names, files
+        self._packs = Packs()
+        self._entries = files.entries
+        self._stacks: LRUCache[Sending, asyncio.Task[Stack]] = LRUCache(_KEPT)
+        self._refreshing: asyncio.Task[None] | None = None
+
+    async def refresh(self) -> None:
+        if self._refreshing is None or self._refreshing.done():
+            self._refreshing = asyncio.create_task(asyncio.to_thread(self._files.refresh))
+        await asyncio.shield(self._refreshing)
+        if self._entries is not self._files.entries:
+            self._entries = self._files.entries
+            self._stacks.clear()
+
+    async def watch(self) -> None:
+        """Each request looks too. This is so that the terminal answers an edit at once."""
+        while True:
+            await asyncio.sleep(WATCH_SECONDS)
+            await self.refresh()
+
+    def has(self, sending: Sending) -> bool:
+        return sending in self._stacks
+
+    async def stack(self, sending: Sending, lexicon: Lexicon | None = None) -> Stack:
+        if sending not in self._stacks:
+            work = asyncio.to_thread(self._compile, self._entries, sending, lexicon)
+            self._stacks[sending] = asyncio.create_task(work)
+        return await asyncio.shield(self._stacks[sending])  # Other replies may wait for it too.
+
+    def _compile(self, entries: Sequence[Entry], sending: Sending, lexicon: Lexicon | None) -> Stack:
+        family = sending.facts.key if sending.facts else None
+        entries = [entry for entry in entries if not entry.origin or entry.origin.tokenizer_key == family]
+        packs = [self._packs.get(name, sending, lexicon) for name in self._pack_names]
+        return Stack(sending, packs, lexicon.refresh(entries) if lexicon else entries, {})

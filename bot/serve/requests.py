@@ -1,0 +1,154 @@
+"""A client's body as a request for the engine."""
+
+import json
+import sys
+import zlib
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from bot.engine import Request
+from bot.engine.constraints import Constraint, JsonSchema
+from bot.engine.relayed_forms import AnyJson, UnknownForm
+from bot.errors import UserError
+from bot.providers.request import Message, text_of
+from bot.providers.surrogates import Surrogates
+from bot.serve.errors import RefusedError
+
+_NO_LIMIT = sys.maxsize // 2
+_SCHEMAS = (
+    "response_format.json_schema.schema",
+    "response_format.schema",
+    "structured_outputs.json",
+    "json_schema",
+    "guided_json",
+)
+_OTHER_FORMS = (
+    "grammar",
+    "grammar_string",
+    "regex_pattern",
+    "structured_outputs",
+    "guided_regex",
+    "guided_choice",
+    "guided_grammar",
+)
+
+
+class _Part(Struct):
+    text: str = ""
+
+
+class _Message(Struct):
+    role: str
+    content: str | list[_Part] | None = None
+
+
+class _StreamOptions(Struct):
+    include_usage: bool | None = None
+
+
+class _Known(Struct):
+    """What is read here. All else is the provider's to judge."""
+
+    model: str
+    messages: list[_Message]
+    stream: bool | None = None
+    stream_options: _StreamOptions | None = None
+    n: int | None = None
+    modalities: list[str] | None = None
+
+
+@dataclass(frozen=True)
+class Asked:
+    model: str
+    request: Request
+    is_streamed: bool
+    wants_usage: bool
+
+    def names(self) -> set[str]:
+        return {name for message in self.request.messages if isinstance(name := message.get("name"), str)}
+
+    def own_texts(self) -> list[str]:
+        """Those that no model wrote."""
+        return [text_of(each) for each in self.request.messages if each["role"] not in ("assistant", "tool")]
+
+
+def read(data: bytes) -> Asked:
+    """Blocks."""
+    body, known = _parsed(data)
+    if not known.messages:
+        raise RefusedError(400, "invalid_body", "`messages` is empty. Send at least one message.")
+    if known.n not in (None, 1):
+        raise RefusedError(
+            400,
+            "unsupported_value",
+            "Hushword checks one reply for each request. Set `n` (multiple swipes) to 1.",
+        )
+    if "audio" in (known.modalities or ()):
+        raise RefusedError(
+            400,
+            "unsupported_value",
+            "Hushword cannot check a spoken reply. Take `audio` out of `modalities`.",
+        )
+    model, messages = body.pop("model"), body.pop("messages")
+    last = messages.pop() if _ends_with_prefill(messages, body) else {}
+    begun = text_of(last)
+    request = Request(
+        messages,
+        constraint=_form(body, begun),
+        fields=body,
+        max_characters=_NO_LIMIT,
+        seed=zlib.crc32(text_of(messages[0]).encode()),  # So a conversation keeps its replacements and names.
+        begun=begun,
+        is_relayed=True,
+        begun_fields={name: value for name, value in last.items() if name != "content"},
+    )
+    wants_usage = not known.stream or bool(known.stream_options and known.stream_options.include_usage)
+    return Asked(model, request, bool(known.stream), wants_usage)
+
+
+def _parsed(data: bytes) -> tuple[dict[str, Any], _Known]:
+    try:
+        try:
+            body = msgspec.json.decode(data)
+        except msgspec.DecodeError:
+            body = msgspec.json.decode(Surrogates().mended(data))
+    except (ValueError, RecursionError):
+        raise RefusedError(400, "invalid_json", "The body is not valid JSON. Send a chat request.") from None
+    try:
+        return body, msgspec.convert(body, _Known)
+    except msgspec.ValidationError as error:  # It names types and places, and quotes no value.
+        raise RefusedError(
+            400, "invalid_body", f"That is no chat request: {error}. Mend that field."
+        ) from None
+
+
+def _ends_with_prefill(messages: list[Message], fields: dict[str, Any]) -> bool:
+    last = messages[-1]
+    is_declined = False in (fields.get("continue_final_message"), last.get("prefix"))
+    is_begun = last["role"] == "assistant" and bool(text_of(last).strip()) and not last.get("tool_calls")
+    return is_begun and len(messages) > 1 and not is_declined
+
+
+def _form(fields: dict[str, Any], begun: str) -> Constraint | None:
+    kind = _at(fields, "response_format.type")
+    schema = next(filter(None, (_at(fields, path) for path in _SCHEMAS)), None)
+    if schema or kind in ("json_object", "json_schema") or _at(fields, "structured_outputs.json_object"):
+        return AnyJson(begun, _validator(schema))
+    return UnknownForm(begun) if kind not in (None, "text") or any(map(fields.get, _OTHER_FORMS)) else None
+
+
+def _validator(schema: Any) -> Constraint | None:
+    """A schema that cannot be read here is the provider's to judge."""
+    with suppress(UserError):
+        return JsonSchema(schema if isinstance(schema, str) else json.dumps(schema)) if schema else None
+    return None
+
+
+def _at(value: Any, path: str) -> Any:
+    for name in path.split("."):
+        value = value.get(name) if isinstance(value, dict) else None
+    return value

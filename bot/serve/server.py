@@ -1,0 +1,136 @@
+"""Wires the server's parts together, and runs it."""
+
+import asyncio
+import logging
+import signal
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import aiohttp
+from aiohttp import web
+
+from bot import packs
+from bot.engine import Engine
+from bot.errors import UserError
+from bot.providers.catalogue import Catalogue
+from bot.providers.client import Client, Endpoint
+from bot.providers.profiles import PROFILES
+from bot.serve import terminal
+from bot.serve.cards import Cards
+from bot.serve.guard import Guard
+from bot.serve.handlers import Handlers
+from bot.serve.list_files import ListFiles
+from bot.serve.lists import Lists
+from bot.serve.routes import Routes
+from bot.settings import Settings
+from bot.vocab.cache import VocabularyCache
+from bot.vocab.store import VocabularyStore
+
+_BACKLOG = 512
+_EVERY_ADDRESS = {"0.0.0.0": "127.0.0.1", "::": "::1"}
+
+
+@dataclass(frozen=True)
+class Options:
+    provider: str
+    packs: Sequence[str] = ()
+    lists: Sequence[Path] = ()
+    host: str = "127.0.0.1"
+    port: int = 0
+
+
+async def run(settings: Settings, options: Options) -> None:
+    stop = asyncio.Event()
+    with suppress(NotImplementedError):  # Windows has no such signal.
+        asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, stop.set)
+    async with open_server(settings, options) as url:
+        profile = PROFILES[options.provider]
+        key = f"your {profile.label} key" if profile.needs_key else "the endpoint's own, if it needs one"
+        if settings.serve_token:
+            key = (
+                "SERVE_TOKEN"
+                if Guard(settings, profile, options.host).needs_token
+                else f"SERVE_TOKEN, or {key}"
+            )
+        lines = [
+            f"Packs: {', '.join(dict.fromkeys(options.packs))}." if options.packs else "",
+            "" if options.packs or options.lists else "Nothing is banned. Add --pack or --list.",
+            profile.caution,
+            f"Serving {profile.label}. Paste this into your client as an OpenAI-compatible endpoint:",
+            f"\n    {url}\n",
+            f"The API key is {key}. Ctrl+C stops the server.",
+        ]
+        print(*filter(None, lines), sep="\n", flush=True)
+        await stop.wait()
+
+
+@asynccontextmanager
+async def open_server(
+    settings: Settings,
+    options: Options,
+    say: Callable[[str], None] = terminal.say,
+    cache: VocabularyCache | None = None,
+) -> AsyncIterator[str]:
+    """Yields the base URL."""
+    endpoint = _endpoint(settings, options.provider)
+    guard = Guard(settings, endpoint.profile, options.host)
+    for name in options.packs:
+        await asyncio.to_thread(packs.load, name)
+    files = await asyncio.to_thread(ListFiles, options.lists, settings.default_match, say)
+    lists = Lists([name for name in packs.NAMES if name in options.packs], files)
+    async with AsyncExitStack() as stack:
+        # No cookie jar: what a provider sets for one client's key must not travel with another's.
+        connector = aiohttp.TCPConnector(limit=0, keepalive_timeout=90)
+        http = aiohttp.ClientSession(connector=connector, cookie_jar=aiohttp.DummyCookieJar())
+        client = Client(
+            await stack.enter_async_context(http), settings.provider_timeout, settings.reply_timeout
+        )
+        vocabularies, cards = (
+            VocabularyStore(settings, http, cache),
+            Cards(Catalogue(client, settings.data_dir)),
+        )
+        routes = Routes(settings, client, cards, vocabularies, lists, say)
+        stack.push_async_callback(vocabularies.close)
+        for close in (cards.close, routes.close, asyncio.create_task(lists.watch()).cancel):
+            stack.callback(close)
+        handlers = Handlers(endpoint, guard, client, Engine(client, settings.retry_budget), routes, say)
+        runner = web.AppRunner(
+            handlers.application(settings.serve_max_megabytes),
+            handler_cancellation=True,
+            access_log=None,
+            logger=_silent_logger(),
+            shutdown_timeout=0.5,
+        )
+        await runner.setup()
+        stack.push_async_callback(runner.cleanup)
+        url = await _listen(runner, options)
+        await routes.warm_up(endpoint)
+        yield url
+
+
+def _endpoint(settings: Settings, provider: str) -> Endpoint:
+    if provider not in PROFILES:
+        raise UserError(f"There is no such provider. Choose one of {', '.join(PROFILES)}.")
+    if (base_url := settings.base_url(provider)) is None:
+        raise UserError("There is no custom endpoint. Set CUSTOM_BASE_URL, such as http://127.0.0.1:8080/v1.")
+    return Endpoint(PROFILES[provider], base_url, settings.api_key(provider))
+
+
+async def _listen(runner: web.AppRunner, options: Options) -> str:
+    try:
+        await web.TCPSite(runner, options.host, options.port, backlog=_BACKLOG).start()
+    except (OSError, OverflowError) as error:
+        reason = getattr(error, "strerror", None) or "a port is from 0 to 65535"
+        raise UserError(
+            f"Port {options.port} of {options.host} cannot be opened ({reason}). "
+            "Choose another --port or --host."
+        ) from None
+    host = _EVERY_ADDRESS.get(options.host, options.host)
+    return f"http://{f'[{host}]' if ':' in host else host}:{runner.addresses[0][1]}/v1"
+
+
+def _silent_logger() -> logging.Logger:
+    """aiohttp logs a request that it cannot parse with the line at fault, which may hold a key."""
+    return logging.Logger("bot.serve.http", logging.CRITICAL)
