@@ -1,11 +1,12 @@
 """The model's text on its way into a draft: the present request's stream, and its seam with the last."""
 
 import asyncio
+import re
 from collections import deque
 from collections.abc import AsyncGenerator
 from os.path import commonprefix
 
-from bot.bias.draft import Draft
+from bot.bias.draft import SLICE, Draft
 from bot.engine.events import Event
 from bot.engine.request import Attempt
 from bot.engine.seam import Seam, before_a_word
@@ -15,6 +16,7 @@ from bot.engine.target import PREFILL
 from bot.providers.events import Extra, Finish, ProviderEvent, Reasoning, Text, ToolCall, WasReasoning
 
 _SLICES_AT_ONCE = 16  # Then other replies get their turn.
+_MAY_END_A_SENTENCE = re.compile(r"[^\w ,'’]")
 
 
 async def _as_events(text: str) -> AsyncGenerator[ProviderEvent, None]:
@@ -23,7 +25,9 @@ async def _as_events(text: str) -> AsyncGenerator[ProviderEvent, None]:
 
 
 class Source:
-    def __init__(self, sender: Sender, attempt: Attempt, draft: Draft) -> None:
+    def __init__(self, sender: Sender, attempt: Attempt, draft: Draft, *, by_sentence: bool = False) -> None:
+        """With `by_sentence`, text that cannot be released yet is checked in fewer, longer pieces."""
+        self._by_sentence = by_sentence
         self._sender = sender
         self.attempt = attempt
         self.draft = draft
@@ -71,9 +75,21 @@ class Source:
                 await asyncio.sleep(0)
         elif self.draft.is_checked:
             return False
+        elif self._by_sentence and self._seam is None and self.draft.is_guarded:
+            await self._take_sentence()
         else:
             self._take(await self._stream.next())
         return True
+
+    async def _take_sentence(self) -> None:
+        is_due, text = _MAY_END_A_SENTENCE.search(self.draft.text[self.draft.fixed :].lstrip()), ""
+        while isinstance(event := await self._stream.next(), Text):
+            text += event.text
+            if is_due or len(text) >= SLICE or _MAY_END_A_SENTENCE.search(event.text):
+                break
+        self.draft.add(text)
+        if not isinstance(event, Text):
+            self._take(event)
 
     def take_arrived(self) -> None:
         while event := self._stream.next_if_arrived():

@@ -79,7 +79,9 @@ class _Writer:
         draft = Draft(_NO_RULES if self._constraint else self._matcher)
         draft.fixed = self._releaser.fixed
         kept = begun if sender.target.can_prefill else before_a_word(begun)
-        self.source = Source(sender, Attempt(request, kept), draft)
+        # A rewind that is nearly free comes at the hit itself. Any other repair waits for the sentence's end.
+        by_sentence = release is Release.APPEND_ONLY and not sender.target.rewinds_cheaply
+        self.source = Source(sender, Attempt(request, kept), draft, by_sentence=by_sentence)
         self._ladder = self._new_ladder()
         self._formatted: list[Text] = []
 
