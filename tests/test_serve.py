@@ -133,8 +133,8 @@ async def test_the_finish_reason_passes_through_even_with_no_text(served, provid
     assert (last.choices[0].finish_reason, await served.text(stream=stream)) == (reason, text)
 
 
-async def test_a_long_reply_is_not_cut(served, provider):
-    provider.will(says(text := "It rained all day. " * 2000))
+async def test_a_reply_of_600_kilobytes_in_one_event_is_not_cut(served, provider):
+    provider.will(says(text := "It rained all day. " * 32_000))
     assert await served.text() == text
 
 

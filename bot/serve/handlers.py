@@ -1,6 +1,5 @@
 """HTTP in, the engine, HTTP out."""
 
-import asyncio
 from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing, closing
 from dataclasses import dataclass, replace
@@ -66,7 +65,7 @@ class Handlers:
 
     async def _chat(self, request: web.Request) -> web.StreamResponse:
         endpoint = self._endpoint_for(request)
-        asked = await asyncio.to_thread(requests.read, await _body(request))
+        asked = await requests.read(await _body(request))
         answer, tally, ending = Answer(asked.model), Tally(), " The client hung up."
         with closing(EventStream(request)) as stream:
             try:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from bot.bias.entries import Entry, Match, merge
+from bot.bias.matcher import Matcher
 from bot.errors import UserError
 from bot.presets import reading
 from bot.presets.rows import MAX_FILE_BYTES
@@ -24,6 +25,7 @@ class _File:
 class ListFiles:
     def __init__(self, paths: Sequence[Path], default_match: Match, say: Callable[[str], None]) -> None:
         """Blocks. Raises a UserError if a file cannot be used."""
+        self.paths = paths
         self._files = [_File(path) for path in paths]
         self._options = reading.Options(default_match=default_match)
         self._say = say
@@ -53,8 +55,9 @@ class ListFiles:
         if found.doubt and file.is_certain:
             raise UserError(f"{found.doubt} If it is right as it is, start Hushword again.")
         lists = (found.entries if each is file else each.entries for each in self._files)
-        self.entries = merge([], (entry for entries in lists for entry in entries)).entries
-        file.entries, file.is_certain = found.entries, not found.doubt
+        merged = merge([], (entry for entries in lists for entry in entries)).entries
+        Matcher(entry for entry in merged if entry.match == "pattern")  # Together they may be too large.
+        self.entries, file.entries, file.is_certain = merged, found.entries, not found.doubt
         self._say("\n  ".join(_account(file.path, found)))
 
 

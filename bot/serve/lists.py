@@ -23,6 +23,8 @@ class Lists:
         self._refreshing: asyncio.Task[None] | None = None
 
     async def refresh(self) -> None:
+        if not self._files.paths:
+            return
         if self._refreshing is None or self._refreshing.done():
             self._refreshing = asyncio.create_task(asyncio.to_thread(self._files.refresh))
         await asyncio.shield(self._refreshing)

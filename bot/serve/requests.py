@@ -1,8 +1,10 @@
 """A client's body as a request for the engine."""
 
+import asyncio
 import json
 import sys
 import zlib
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -12,6 +14,7 @@ from msgspec import Struct
 
 from bot.engine import Request
 from bot.engine.constraints import Constraint, JsonSchema
+from bot.engine.layers import Layer, Term, names_in_use
 from bot.engine.relayed_forms import AnyJson, UnknownForm
 from bot.errors import UserError
 from bot.providers.request import Message, text_of
@@ -19,6 +22,7 @@ from bot.providers.surrogates import Surrogates
 from bot.serve.errors import RefusedError
 
 _NO_LIMIT = sys.maxsize // 2
+_QUICK_SIZE = 32 << 10  # Less is read sooner than a thread would get its turn.
 _SCHEMAS = (
     "response_format.json_schema.schema",
     "response_format.schema",
@@ -68,16 +72,22 @@ class Asked:
     is_streamed: bool
     wants_usage: bool
 
-    def names(self) -> set[str]:
-        return {name for message in self.request.messages if isinstance(name := message.get("name"), str)}
+    async def names_in_use(self, layers: Sequence[Layer]) -> frozenset[Term]:
+        """Of the packs' names, those that the user or the prompt has."""
+        messages = self.request.messages
+        names = [name for each in messages if isinstance(name := each.get("name"), str)]
+        texts = [text_of(each) for each in messages if each["role"] not in ("assistant", "tool")]
+        if sum(map(len, (*names, *texts))) < _QUICK_SIZE:
+            return names_in_use(layers, names, texts)
+        return await asyncio.to_thread(names_in_use, layers, names, texts)
 
-    def own_texts(self) -> list[str]:
-        """Those that no model wrote."""
-        return [text_of(each) for each in self.request.messages if each["role"] not in ("assistant", "tool")]
+
+async def read(data: bytes) -> Asked:
+    is_quick = len(data) < _QUICK_SIZE and b"json" not in data  # A schema has to be compiled.
+    return _read(data) if is_quick else await asyncio.to_thread(_read, data)
 
 
-def read(data: bytes) -> Asked:
-    """Blocks."""
+def _read(data: bytes) -> Asked:
     body, known = _parsed(data)
     if not known.messages:
         raise RefusedError(400, "invalid_body", "`messages` is empty. Send at least one message.")

@@ -11,7 +11,6 @@ from cachetools import TTLCache
 from bot.bias.bias_map import VocabularyFacts
 from bot.bias.lexicon import Lexicon
 from bot.engine import Rules, Target
-from bot.engine.layers import names_in_use
 from bot.engine.target import PREFILL, Obstacle
 from bot.errors import log_unexpected
 from bot.failures import Cause
@@ -80,7 +79,7 @@ class Routes:
         family = self._vocabularies.families.for_model(card, is_custom=profile.key == "custom")
         ready, lexicon = self._bias_of(target, family) if family else (None, None)
         stack = await self._lists.stack(_sending(target, ready.facts if ready else None), lexicon)
-        spared = await asyncio.to_thread(lambda: names_in_use(stack.base, asked.names(), asked.own_texts()))
+        spared = await asked.names_in_use(stack.base)
         rules = replace(stack.rules(spared=spared), lexicon=partial(_given, lexicon))
         card = msgspec.structs.replace(card, id=asked.model)
         return rules, replace(target, card=card, verdict=ready.verdict if ready else None)

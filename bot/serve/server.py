@@ -58,7 +58,7 @@ async def run(settings: Settings, options: Options) -> None:
             f"Packs: {', '.join(dict.fromkeys(options.packs))}." if options.packs else "",
             "" if options.packs or options.lists else "Nothing is banned. Add --pack or --list.",
             profile.caution,
-            f"Serving {profile.label}. Paste this into your client as an OpenAI-compatible endpoint:",
+            f"Requests go to: {profile.label}. Paste this into your client as an OpenAI-compatible endpoint:",
             f"\n    {url}\n",
             f"The API key is {key}. Ctrl+C stops the server.",
         ]
