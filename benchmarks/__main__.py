@@ -4,6 +4,15 @@ import subprocess
 import sys
 
 if __name__ == "__main__":
-    for name in sys.argv[1:] or ("chunks", "mention", "scenes", "edits", "upload", "neighbours", "scale"):
+    for name in sys.argv[1:] or (
+        "chunks",
+        "mention",
+        "scenes",
+        "edits",
+        "upload",
+        "neighbours",
+        "scale",
+        "serve",
+    ):
         print(f"\n{name}", flush=True)
         subprocess.run([sys.executable, "-W", "ignore", "-m", f"benchmarks.{name}"], check=True)
