@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 import regex
 
-from bot.engine.constraints import Constraint
+from bot.engine.constraints import Constraint, JsonSchema
+from bot.failures import Failure
 
 DECIDED_BY = 200  # Characters, for `begins_as_json`.
 _FENCE = r"\s*+(?:```(?:json)?\s*+)?"
@@ -58,7 +59,7 @@ class UnknownForm(Constraint):
 class AnyJson(UnknownForm):
     """Each string is repaired as a text of its own. So is what follows the JSON, or a reply that is none."""
 
-    def __init__(self, begun: str = "", schema: Constraint | None = None) -> None:
+    def __init__(self, begun: str = "", schema: str = "") -> None:
         super().__init__(begun)
         self._schema = schema
 
@@ -77,8 +78,15 @@ class AnyJson(UnknownForm):
                 pieces += [valid[position : old.start], written]
                 position = old.end
         changed = "".join(pieces) + valid[position:]
-        breaks = pieces and self._schema and self._schema.accept(valid) and not self._schema.accept(changed)
-        return valid if breaks else changed
+        return valid if pieces and self._schema and self._breaks_schema(valid, changed) else changed
+
+    def _breaks_schema(self, before: str, after: str) -> bool:
+        """Blocks. A schema that cannot be read here is the provider's to judge."""
+        try:
+            schema = JsonSchema(self._schema)
+        except Failure:
+            return False
+        return schema.accept(after) is None and schema.accept(before) is not None
 
     def _parts(self, text: str) -> list[_Part]:
         opening, parts = re.match(_FENCE, text), []

@@ -162,7 +162,7 @@ class _Writer:
             if (repaired := await self._repaired(part)) is None:
                 return False
             parts.append(repaired)
-        if (changed := constraint.with_prose(valid, parts)) != valid:
+        if (changed := await asyncio.to_thread(constraint.with_prose, valid, parts)) != valid:
             valid = await asyncio.to_thread(constraint.accept, changed) or valid
         if await self._repaired(constraint.as_read(valid), is_editable=False) is None:
             return False

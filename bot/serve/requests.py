@@ -5,7 +5,6 @@ import json
 import sys
 import zlib
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,10 +12,9 @@ import msgspec
 from msgspec import Struct
 
 from bot.engine import Request
-from bot.engine.constraints import Constraint, JsonSchema
+from bot.engine.constraints import Constraint
 from bot.engine.layers import Layer, Term, names_in_use
 from bot.engine.relayed_forms import AnyJson, UnknownForm
-from bot.errors import UserError
 from bot.providers.request import Message, text_of
 from bot.providers.surrogates import Surrogates
 from bot.serve.errors import RefusedError
@@ -83,8 +81,7 @@ class Asked:
 
 
 async def read(data: bytes) -> Asked:
-    is_quick = len(data) < _QUICK_SIZE and b"json" not in data  # A schema has to be compiled.
-    return _read(data) if is_quick else await asyncio.to_thread(_read, data)
+    return _read(data) if len(data) < _QUICK_SIZE else await asyncio.to_thread(_read, data)
 
 
 def _read(data: bytes) -> Asked:
@@ -147,15 +144,8 @@ def _form(fields: dict[str, Any], begun: str) -> Constraint | None:
     kind = _at(fields, "response_format.type")
     schema = next(filter(None, (_at(fields, path) for path in _SCHEMAS)), None)
     if schema or kind in ("json_object", "json_schema") or _at(fields, "structured_outputs.json_object"):
-        return AnyJson(begun, _validator(schema))
+        return AnyJson(begun, json.dumps(schema) if isinstance(schema, dict) else str(schema or ""))
     return UnknownForm(begun) if kind not in (None, "text") or any(map(fields.get, _OTHER_FORMS)) else None
-
-
-def _validator(schema: Any) -> Constraint | None:
-    """A schema that cannot be read here is the provider's to judge."""
-    with suppress(UserError):
-        return JsonSchema(schema if isinstance(schema, str) else json.dumps(schema)) if schema else None
-    return None
 
 
 def _at(value: Any, path: str) -> Any:
