@@ -25,10 +25,10 @@ def terms(count, seed=0):
         random.Random(seed),
         [w for w in wordfreq.top_n_list("en", 28_000, "small") if w.isalpha()],
     )
-    found = {}
+    found, rare, common = {}, words[5000:], words[:2000]
     while len(found) < count:
-        word = chance.choice(words[5000:]) + chance.choice(("", "ish", "ly", "ness"))
-        found[word if len(found) % 2 else " ".join(chance.choices(words[:2000], k=3))] = None
+        word = chance.choice(rare) + chance.choice(("", "ish", "ly", "ness"))
+        found[word if len(found) % 2 else " ".join(chance.choices(common, k=3))] = None
     return list(found)
 
 

@@ -4,6 +4,7 @@ import asyncio
 import gc
 import json
 import random
+import subprocess
 import sys
 import time
 from contextlib import suppress
@@ -163,7 +164,7 @@ def p95(times):
     return quantiles(times, n=20)[-1]
 
 
-async def main(names):
+async def main(name):
     cache = VocabularyCache(vocabularies.cache().folder)
     async with open_bench(cache, trusted_guild_ids=["*"]) as (app, provider):
         loads = Loads(app)
@@ -171,22 +172,28 @@ async def main(names):
         await set_up(app, QUIET)
         await fill(app, QUIET, terms(1000))
         async with simcord.run(app.make_bot(), settle_timeout=60) as env:
+            gc.freeze()  # As the bot does once it has started.
             quiet = Quiet(env, provider)
             await quiet.mentions()
-            gc.freeze()  # As the bot does once it has started.
-            print(
-                "  | Load | Mention, p95 | Against alone | Longest stall | The load | Against a tenth of it |"
-            )
-            for name in names:
-                alone, _, _ = await quiet.mentions()
-                _, tenth, first_stall = await quiet.mentions(await getattr(loads, name)(1))
-                times, whole, stall = await quiet.mentions(await getattr(loads, name)(10))
-                print(
-                    f"  | {name.replace('_', ' ')} | {p95(times):.1f} ms | {p95(times) / p95(alone):.2f}x "
-                    f"| {max(stall, first_stall):.0f} ms | {whole:.2f} s | {whole / tenth:.1f}x |",
-                    flush=True,
-                )
+            before, _, _ = await quiet.mentions()
+            first, tenth, first_stall = await quiet.mentions(await getattr(loads, name)(1))
+            second, whole, stall = await quiet.mentions(await getattr(loads, name)(10))
+            after, _, _ = await quiet.mentions()
+    worse, alone = max(p95(first), p95(second)), p95(before + after)
+    print(
+        f"  | {name.replace('_', ' ')} | {worse:.1f} ms | {worse / alone:.2f}x "
+        f"| {max(stall, first_stall):.0f} ms | {whole:.2f} s | {whole / tenth:.1f}x |",
+        flush=True,
+    )
 
 
 if __name__ == "__main__":
-    asyncio.run(main(sys.argv[1:] or NAMES))
+    if sys.argv[1:]:
+        asyncio.run(main(sys.argv[1]))
+    else:  # Each load gets a process of its own, since simcord keeps every message.
+        print(
+            "  | Load | Mention, p95 | Against alone | Longest stall | The load | Against a tenth |",
+            flush=True,
+        )
+        for each in NAMES:
+            subprocess.run([sys.executable, "-W", "ignore", "-m", __spec__.name, each], check=True)

@@ -32,7 +32,10 @@ async def time_scenes(app, provider):
         for channel in channels:
             await world.run("scene start", at=channel, character="Mira")
             for number in range(MESSAGES):
-                await (world.admin, world.member)[number % 2].send(channel, talk(chance))
+                env.backend.create_message(
+                    channel.id, (world.admin, world.member)[number % 2].id, talk(chance)
+                )
+            await env.settle()
         for _ in range(12):
             await env.advance_time(10)  # Or edits would be paced.
             for channel in channels:

@@ -2,12 +2,13 @@
 
 import asyncio
 import json
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bot import validation, workers
+from bot import pacing, validation, workers
 from bot.admin.slots import SMALL_BYTES, Slots
 from bot.bias.searches import Rule, Terms
 from bot.engine.constraints import Grammar, JsonSchema
@@ -125,3 +126,14 @@ async def test_the_counts_of_an_entry_go_with_it(app, provider):
     assert (await app.tallies.read(GUILD))[entry.id]
     await app.services.lists.remove(GUILD, "sorry")
     assert not any(entry.id in name for name in await app.tallies.read(GUILD))
+
+
+async def test_a_long_loop_in_a_thread_gives_way_to_a_reply_and_the_replys_own_does_not(monkeypatch):
+    slept = []
+    clock = SimpleNamespace(perf_counter=lambda: 100.0, sleep=slept.append)
+    monkeypatch.setattr(pacing, "time", clock)
+    monkeypatch.setattr(pacing, "_paused_until", 0)
+    pacing.hurry()
+    assert (len([*pacing.paced(range(1001))]), slept) == (1001, [])
+    await asyncio.to_thread(list, pacing.paced(range(1001)))
+    assert len(slept) == 1

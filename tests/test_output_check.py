@@ -224,3 +224,12 @@ def test_the_result_does_not_depend_on_the_cuts(terms, chunks):
     first = next(filter(None, map(scanner.feed, chunks)), None) or scanner.feed("", final=True)
     assert first == Scanner(compiled).feed(text, final=True)
     assert filtered(terms, chunks)[-1] == filtered(terms, [text])[-1]
+
+
+def test_a_wildcard_holds_text_back_only_while_its_first_words_fit():
+    scanner = Scanner(Matcher([text_entry("it was not * at all", -100, "pattern")]))
+    scanner.feed("So it was not ")
+    assert scanner.text[: scanner.safe] == "So "
+    scanner = Scanner(Matcher([text_entry("it was not * at all", -100, "pattern")]))
+    scanner.feed("So it rained all day ")
+    assert scanner.text[: scanner.safe] == "So it rained all day"

@@ -9,6 +9,7 @@ from bot.bias import bias_map, doubts
 from bot.bias.bias_map import Standing
 from bot.bias.entries import BAN, Entry, Merge
 from bot.bias.text import normalise
+from bot.pacing import paced
 from bot.vocab import english, languages
 
 SHOWN_ENTRIES = 8
@@ -53,7 +54,7 @@ def account(overview: Overview, merged: Merge) -> Change:
     named = {entry.id for entry in (*merged.added, *merged.updated, *merged.unchanged)}
     scope, language = overview.where.scope, overview.where.language
     touched = [entry for entry in overview.server.list_of(scope) if entry.id in named]
-    mild = (entry for entry in touched if BAN < entry.value < 0 and entry.match != "exact")
+    mild = (entry for entry in paced(touched) if BAN < entry.value < 0 and entry.match != "exact")
     return Change(
         overview,
         len(merged.added),
@@ -62,10 +63,10 @@ def account(overview: Overview, merged: Merge) -> Change:
         merged.removed,
         [overview.view(entry, scope) for entry in touched[:SHOWN_ENTRIES]],
         overview.count(touched),
-        [entry.text for entry in touched if bans_common_word(entry, language)],
-        bystanders(overview, [entry for entry in touched if entry.match == "tokens"]),
+        [entry.text for entry in paced(touched) if bans_common_word(entry, language)],
+        bystanders(overview, [entry for entry in paced(touched) if entry.match == "tokens"]),
         [e.id for e in touched if e.match == "word" and overview.standing(e) is Standing.NO_SAFE_TOKEN],
         list(spoiled(overview.server.list_of(scope), overview.plan.matcher)),
         [entry.id for entry in mild if not is_common_word(entry, language)],
-        [(entry, doubt) for entry in touched if (doubt := doubts.about(entry))],
+        [(entry, doubt) for entry in paced(touched) if (doubt := doubts.about(entry))],
     )

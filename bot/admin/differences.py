@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from msgspec.structs import asdict
 
 from bot.bias.entries import Entry
+from bot.pacing import paced
 from bot.storage.records import Config, Difference, Server, Some
 
 _NAMED = 5
@@ -17,7 +18,7 @@ def between(label: str, before: Server, after: Server) -> tuple[Difference, list
         if (old := before.list_of(scope)) is (new := after.list_of(scope)):
             continue
         known, count = {entry.id: entry for entry in old}, len(added) + len(changed) + len(removed)
-        for entry in new:
+        for entry in paced(new):
             if (was := known.pop(entry.id, None)) is None:
                 added.append(entry)
             elif (was.effect, was.match) != (entry.effect, entry.match):

@@ -15,6 +15,7 @@ from bot.bias.entries import Entry, Identity, Match, Merge, merge
 from bot.bias.sampling import Sampling
 from bot.bias.text import has_letters
 from bot.errors import UserError
+from bot.pacing import paced
 from bot.presets import export, reading
 from bot.presets.reading import Options, Reading, Skip
 from bot.vocab import english
@@ -56,7 +57,7 @@ def screen(
 ) -> Screened:
     screened = Screened(skipped=list(found.skipped))
     last: dict[Identity, tuple[str, Entry]] = {}
-    for place, entry in zip(found.places, found.entries, strict=True):
+    for place, entry in paced(zip(found.places, found.entries, strict=True)):
         if facts and is_past_vocabulary(entry, facts):
             screened.skipped.append(Skip(place, f"its id is past the end of the vocabulary {facts.key}"))
             continue
@@ -69,8 +70,8 @@ def screen(
             "That file holds only token ids of another vocabulary, past the end of this model's. "
             "Export the list as words instead. Nothing was changed."
         )
-    confirmed = {entry.identity for entry in current if bans_common_word(entry, language)}
-    for identity, (_, entry) in last.items():
+    confirmed = {entry.identity for entry in paced(current) if bans_common_word(entry, language)}
+    for identity, (_, entry) in paced(last.items()):
         needs_asking = bans_common_word(entry, language) and identity not in confirmed
         (screened.held_back if needs_asking else screened.entries).append(entry)
     return screened

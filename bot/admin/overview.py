@@ -16,6 +16,7 @@ from bot.compat import renamed
 from bot.engine.layers import term_of
 from bot.generation.plans import Plan, Planner
 from bot.generation.route import Route, Router
+from bot.pacing import paced
 from bot.storage.records import Server
 from bot.vocab.cache import LoadedVocabulary
 from bot.vocab.store import VocabularyStore
@@ -131,7 +132,7 @@ class Overview:
 
     def count(self, entries: Sequence[Entry]) -> Counts:
         standings, effects, checked, inactive = Counter[Standing](), Counter[Effect](), 0, 0
-        for entry in entries:
+        for entry in paced(entries):
             standing, is_checked = self.standing(entry), self.is_checked(entry)
             standings[standing] += 1
             effects[self.effect(entry, standing)] += 1

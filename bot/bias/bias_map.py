@@ -6,6 +6,7 @@ from enum import Enum, auto
 from msgspec import Struct
 
 from bot.bias.entries import BAN, Entry, Tokenization
+from bot.pacing import paced
 
 
 class VocabularyFacts(Struct, frozen=True):
@@ -61,7 +62,7 @@ def _fresh(entry: Entry, facts: VocabularyFacts | None) -> Tokenization | None:
 
 
 def all_cached(entries: Iterable[Entry], facts: VocabularyFacts) -> bool:
-    return all(_fresh(entry, facts) for entry in entries if entry.is_tokenized)
+    return all(_fresh(entry, facts) for entry in paced(entries) if entry.is_tokenized)
 
 
 def build(
@@ -71,7 +72,7 @@ def build(
     claims: dict[str, tuple[bool, bool, bool, float]] = {}
     values: dict[str, float] = {}
     places: dict[str, tuple[bool, float, bool, int]] = {}
-    for entry in entries:
+    for entry in paced(entries):
         ids, main = ids_of(entry, facts)
         value = round(entry.value) if whole else entry.value
         by_id = entry.kind == "token_id"

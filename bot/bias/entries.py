@@ -1,6 +1,7 @@
 """A list's entries, in the shape in which they are stored."""
 
 import math
+import random
 import uuid
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ from msgspec.structs import replace
 from bot.bias import patterns, replacements
 from bot.bias.text import normalise
 from bot.errors import UserError
+from bot.pacing import paced
 
 Kind = Literal["text", "token_id"]
 Match = Literal["word", "tokens", "exact", "pattern"]
@@ -24,6 +26,8 @@ MAX_PATTERNS = 500
 MAX_TERM_LENGTH = 200
 MAX_FORMS = 60  # Of one word. Those of a whole list count towards `MAX_ENTRIES`.
 MAX_TOKEN_ID = 2**31 - 1
+
+_ids = random.Random()
 
 
 class Tokenization(Struct, frozen=True, gc=False):
@@ -101,6 +105,11 @@ class Entry(Struct, frozen=True, gc=False, omit_defaults=True):
         return None
 
 
+def _new_id() -> str:
+    """`uuid4` makes a system call, and 50,000 of those in a row starve the event loop."""
+    return str(uuid.UUID(int=_ids.getrandbits(128), version=4))
+
+
 def check_value(value: float) -> float:
     """The value as it is stored: a whole number has no decimal point."""
     if not (math.isfinite(value) and BAN <= value <= -BAN):
@@ -121,7 +130,7 @@ def text_entry(text: str, value: float, match: Match) -> Entry:
         if value > 0:
             raise UserError("A pattern can only keep text out. Give it a negative bias, such as -100.")
         patterns.check(text)
-    return Entry(str(uuid.uuid4()), text, check_value(value), "text", match, ())
+    return Entry(_new_id(), text, check_value(value), "text", match, ())
 
 
 def with_replacement(entry: Entry, replacement: str) -> Entry:
@@ -158,7 +167,7 @@ def with_forms(entry: Entry, forms: Sequence[str], replaced_by: Sequence[str | N
 def id_entry(token_id: int, value: float, origin: Origin | None = None) -> Entry:
     if not 0 <= token_id <= MAX_TOKEN_ID:
         raise UserError("That number is no token id. To bias it as text, put it in quotes.")
-    return Entry(str(uuid.uuid4()), str(token_id), check_value(value), "token_id", "exact", (), origin)
+    return Entry(_new_id(), str(token_id), check_value(value), "token_id", "exact", (), origin)
 
 
 @dataclass(frozen=True)
@@ -172,10 +181,10 @@ class Merge:
 
 def merge(current: Sequence[Entry], incoming: Iterable[Entry], *, drop_others: bool = False) -> Merge:
     """Incoming values win. An entry that is there already keeps its id, its place and its caches."""
-    before = {entry.identity: entry for entry in current}
+    before = {entry.identity: entry for entry in paced(current)}
     after = {} if drop_others else dict(before)
     added, updated, unchanged = [], [], []
-    for identity, entry in {entry.identity: entry for entry in incoming}.items():
+    for identity, entry in paced({entry.identity: entry for entry in paced(incoming)}.items()):
         known = before.get(identity)
         if known is None:
             added.append(entry)

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from bot.bias.entries import Entry, Origin, Tokenization
 from bot.bias.text import has_letters, is_unspaced, normalise
 from bot.bias.token_use import Band, TokenUse
+from bot.pacing import paced
 
 RULE_VERSION = "2"  # Raise it when a rule below gives other ids: every cache is then made anew.
 MIN_PIECE_LETTERS = 4
@@ -73,10 +74,10 @@ class Lexicon:
         self.key = key
         self.version = f"{RULE_VERSION}:{file_version}"
         self.vocabulary = vocabulary
-        self._running = {word: vocabulary.encode(" " + word) for word in common}
+        self._running = {word: vocabulary.encode(" " + word) for word in paced(common)}
         self._use = use or TokenUse.count(vocabulary, [_bands(common)])
         self._user: dict[int, str | None] = {}  # The one common word that uses a token; None if several.
-        for word in common:
+        for word in paced(common):
             for variant in variants(word):
                 for token in vocabulary.encode(variant):
                     self._user[token] = word if self._user.get(token, word) == word else None
@@ -84,7 +85,7 @@ class Lexicon:
         self._with_symbol: dict[str, list[int]] = defaultdict(list)
         self._heads: set[str] = set()
         self._is_long = bytearray(vocabulary.size)  # By token: whether it may serve as a first piece.
-        for token in range(vocabulary.size):
+        for token in paced(range(vocabulary.size)):
             if token not in vocabulary.special:
                 self._index(token, vocabulary.piece(token))
 
@@ -106,7 +107,7 @@ class Lexicon:
 
     def refresh(self, entries: Iterable[Entry]) -> list[Entry]:
         """The entries with a fresh cache for this family. Other families' caches are kept."""
-        return [self._refreshed(entry) for entry in entries]
+        return [self._refreshed(entry) for entry in paced(entries)]
 
     def _refreshed(self, entry: Entry) -> Entry:
         if entry.kind == "token_id" and entry.origin is None and int(entry.text) < self.vocabulary.size:
@@ -143,6 +144,8 @@ class Lexicon:
             return [token for variant in usual for token in self.vocabulary.encode(variant)], []
         if not has_letters(text):
             return self._safe_tokens(usual, text, own), self._containing(text)
+        if text.count(" ") > 1:
+            return [], []  # No token spells three words, and encoding them is most of a long list's time.
         if entry.case:
             return self._safe_tokens(usual, text, own), []
         lower, upper = text.lower(), text.upper()

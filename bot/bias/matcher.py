@@ -14,6 +14,7 @@ from bot.bias.searches import Rule as Rule
 from bot.bias.searches import Terms as Terms
 from bot.bias.searches import Wildcards as Wildcards
 from bot.bias.text import SEPARATOR, as_spelled, has_letters, is_markup, key, normalise, readable
+from bot.pacing import paced
 
 _Exceptions = dict[str, list[tuple[int, tuple[str, ...]]]]  # By term: each one's layer and spellings.
 
@@ -28,7 +29,7 @@ class Matcher:
         self._exceptions: _Exceptions = {}
         replacing: dict[str, Entry] = {}
         groups: dict[str, dict[str, Rule]] = defaultdict(dict)
-        for entry in entries:
+        for entry in paced(entries):
             if entry.is_exception and entry.kind == "text":
                 for text in entry.spellings:
                     spellings = self._spellings(text) if entry.case else ()

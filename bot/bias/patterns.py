@@ -117,6 +117,11 @@ def first_letters(pattern: str) -> str:
     return (_units(pattern)[0] + SEPARATOR).partition(_STAR)[0]
 
 
+def fixed_start(pattern: str) -> str:
+    """The same, up to its first star or gap."""
+    return re.split(f"{_STAR}|{_GAP}", SEPARATOR.join(_units(pattern)) + SEPARATOR)[0]
+
+
 def gaps_are_small(pattern: str, hit: str) -> bool:
     """Whether the key of a hit has no more large words than the pattern has words."""
 

@@ -132,7 +132,10 @@ class Scanner:
                     held += 1
         if wildcards:
             near = range(max(0, len(units) - wildcards.longest), len(units) - 1)
-            first = next((at for at in near if wildcards.could_begin(folded[at])), len(units) - 1)
+            starts = (at for at in near if wildcards.could_begin(folded[at]))
+            first = next(
+                (at for at in starts if wildcards.could_begin(SEPARATOR.join(folded[at:-1]))), len(units) - 1
+            )
             held = min(held, first)
         if held == len(units):
             return end, base + units[-1].start()

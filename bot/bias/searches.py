@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from bot.bias import korean, patterns
 from bot.bias.regexes import Regex, compile_regex, compile_set
 from bot.bias.text import SEPARATOR
+from bot.pacing import paced
 
 
 class Rule(Struct, frozen=True, gc=False):
@@ -45,7 +46,7 @@ class Terms:
         self.terms = sorted(rules)
         self._rules = [rules[term] for term in self.terms]
         self._prefixes = array("i")  # Of each term, the longest other that it begins with, or -1.
-        for index, term in enumerate(self.terms):
+        for index, term in paced(enumerate(self.terms)):
             prefix = index - 1
             while prefix >= 0 and not term.startswith(self.terms[prefix]):
                 prefix = self._prefixes[prefix]
@@ -85,7 +86,10 @@ class Wildcards:
         self.longest = max(units for _, units in sources.values())
         self._all = compile_set([source for source, _ in sources.values()])
         self._each = [(p, rules[p], compile_regex(source)) for p, (source, _) in sources.items()]
-        self._starts = tuple({patterns.first_letters(pattern) for pattern in rules})
+        self._starts = tuple({patterns.fixed_start(pattern) for pattern in rules})
+        self._begun = {
+            start[:at] for start in self._starts for at, each in enumerate(start) if each == SEPARATOR
+        }
 
     def find(self, text: str) -> list[Found]:
         found = []
@@ -98,8 +102,8 @@ class Wildcards:
         return found
 
     def could_begin(self, tail: str) -> bool:
-        """`tail` is one whole unit."""
-        return (tail + SEPARATOR).startswith(self._starts)
+        """`tail` is whole units, with separators between."""
+        return tail in self._begun or (tail + SEPARATOR).startswith(self._starts)
 
 
 class Several:

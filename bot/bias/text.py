@@ -101,10 +101,16 @@ def stem(folded: str) -> str:
     return first if first.isascii() else korean.certain_start(_LAST_MARKS.sub("", first))
 
 
+def _is_plain(term: str) -> bool:
+    """ASCII words with single spaces between, as most terms are."""
+    return term.isascii() and all(map(str.isalnum, term.split(" ")))
+
+
 def key(term: str) -> str:
     """A term's folded units, between separators. A text holds the term if its key holds this one."""
-    units = [term] if term.isascii() and term.isalnum() else UNIT.findall(term)
-    return SEPARATOR + SEPARATOR.join(map(fold, units)).strip(SEPARATOR + " ") + SEPARATOR
+    if _is_plain(term):
+        return SEPARATOR + term.lower().replace(" ", f"{SEPARATOR} {SEPARATOR}") + SEPARATOR
+    return SEPARATOR + SEPARATOR.join(map(fold, UNIT.findall(term))).strip(SEPARATOR + " ") + SEPARATOR
 
 
 def readable(folded: str) -> str:
@@ -113,7 +119,7 @@ def readable(folded: str) -> str:
 
 def normalise(term: str) -> str:
     """The form in which two spellings of one term are equal."""
-    if term.isascii() and term.isalnum():
+    if _is_plain(term):
         return term.lower()
     return term.strip() if is_markup(term) else readable(key(term))
 

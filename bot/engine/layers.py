@@ -13,6 +13,7 @@ from bot.bias.entries import Entry
 from bot.bias.matcher import Matcher
 from bot.bias.text import normalise
 from bot.engine.rules import Rules
+from bot.pacing import paced
 
 Term = tuple[str, bool]  # An entry's text as it is compared, and whether it holds only as capitalised.
 
@@ -47,7 +48,7 @@ class Layer:
         """Blocks. `contested` spares a long list's memory: it holds the texts of all other lists' terms."""
         claims: dict[Term, list[_Claim]] = {}
         freed: set[str] = set()
-        for entry in entries:
+        for entry in paced(entries):
             if entry.is_exception or entry.replacement is not None:
                 freed.update(bias_map.tokens_of(entry, facts))
             if (term := term_of(entry)) and (contested is None or term[0] in contested):

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from bot.bias import terms
 from bot.bias.patterns import is_evident, is_regex
 from bot.errors import UserError
+from bot.pacing import paced
 from bot.presets import annotations, doubts
 from bot.presets.rows import MAX_ROWS, TERM_NAMES, Found, Row, check_count, field_name, holds_no_bans, term_of
 
@@ -68,22 +69,26 @@ def _id_row(place: str, written: str) -> Row:
 def plain(text: str) -> Found:
     if re.match(r"\s*<(!doctype|html|\?xml)", text, re.IGNORECASE):
         raise UserError("That is a web page, not a list. Download the raw file and upload that.")
-    lines = {f"line {place}": line.strip() for place, line in enumerate(text.split("\n"), 1) if line.strip()}
+    lines = {
+        f"line {place}": line.strip() for place, line in paced(enumerate(text.split("\n"), 1)) if line.strip()
+    }
     headings = _headings(lines)
     listed = {
         place: _REMARK.sub("", _BULLET.sub("", line))
-        for place, line in lines.items()
+        for place, line in paced(lines.items())
         if place not in headings
     }
-    if sum(bool(_DASH_BULLET.match(line)) for line in listed.values()) > max(1, _MOST * len(listed)):
+    if sum(bool(_DASH_BULLET.match(line)) for line in paced(listed.values())) > max(1, _MOST * len(listed)):
         listed = {place: _DASH_BULLET.sub("", line) for place, line in listed.items()}
     rows = [Row(place, lines[place], skip=reason) for place, reason in headings.items()]
     if counted := _counted_rows(listed):
         return Found("a list of counted terms", rows + counted, None, may_be_ngrams=True)
-    bare = [line for line in listed.values() if not _QUOTED.fullmatch(line) and not looks_like_regex(line)]
+    bare = [
+        line for line in paced(listed.values()) if not _QUOTED.fullmatch(line) and not looks_like_regex(line)
+    ]
     is_mostly_bare = len(bare) > len(listed) / 2
     # A phrase may hold a comma, but most phrases of a list do not.
-    by_commas = sum(map(_has_several_terms, bare)) > _MOST * len(bare)
+    by_commas = sum(map(_has_several_terms, paced(bare))) > _MOST * len(bare)
     if by_commas:
         check_count(sum(map(text.count, ",，、;$")))
     if is_mostly_bare or len(bare) > max(4, len(listed) / 5):  # A story's dialogue is in quotes.
@@ -105,10 +110,10 @@ def item_rows(items: dict[str, str]) -> list[Row]:
 
 
 def _rows(listed: dict[str, str], *, by_commas: bool, is_bulleted: bool) -> list[Row]:
-    has_remarks = is_bulleted or 2 * sum(map(annotations.has_divider, listed.values())) > len(listed)
+    has_remarks = is_bulleted or 2 * sum(map(annotations.has_divider, paced(listed.values()))) > len(listed)
     has_examples = annotations.marks_bad_examples("".join(listed.values()))
     rows = []
-    for place, written in listed.items():
+    for place, written in paced(listed.items()):
         if written.isalpha():  # Most lines of a long list.
             rows.append(Row(place, written))
             continue
@@ -128,10 +133,10 @@ def _rows(listed: dict[str, str], *, by_commas: bool, is_bulleted: bool) -> list
 
 def _headings(lines: dict[str, str]) -> dict[str, str]:
     """The lines that hold no term, each with the reason."""
-    is_bulleted = sum(bool(_BULLET.match(line)) for line in lines.values()) > len(lines) / 2
+    is_bulleted = sum(bool(_BULLET.match(line)) for line in paced(lines.values())) > len(lines) / 2
     headings, is_allowed = {}, False
     texts = list(lines.values())
-    for position, (place, line) in enumerate(lines.items()):
+    for position, (place, line) in paced(enumerate(lines.items())):
         following = texts[position + 1] if position + 1 < len(texts) else ""
         is_title = line.rstrip("*").endswith(":") and (position == 0 or _is_section_name(line))
         is_title = is_title or (bool(_SET_APART.fullmatch(line)) and _is_section_name(line))

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from bot.bias.patterns import GAP
+from bot.pacing import paced
 from bot.presets.rows import Row
 
 # Every counting tool drops these. They differ on words such as `could` and `around`.
@@ -17,7 +18,7 @@ _STRAY_SHARE = 0.02
 def leave_small_words_out(rows: Sequence[Row], *, is_likely: bool) -> bool:
     """Ordinary pairs such as `game changer` have no small words either, but ordinary triples mostly do."""
     strays = triples = 0
-    for row in rows:
+    for row in paced(rows):
         words = row.term.split() if isinstance(row.term, str) else []
         fits = 2 <= len(words) <= 5 and row.term.islower() and _DROPPED.isdisjoint(words) and not row.match
         strays += not (fits or row.skip)

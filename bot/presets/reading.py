@@ -23,6 +23,7 @@ from bot.bias.entries import (
 from bot.bias.patterns import is_regex
 from bot.bias.sampling import Sampling
 from bot.errors import UserError
+from bot.pacing import paced
 from bot.presets import (
     filters,
     lines,
@@ -139,7 +140,7 @@ def read(data: bytes, options: Options) -> Reading:
     clamped = patterns = 0
     has_ngrams = found.may_be_ngrams and ngrams.leave_small_words_out(found.rows, is_likely=found.says_ngrams)
     phrases = []  # The positions of the entries that leave small words out.
-    for row in found.rows:
+    for row in paced(found.rows):
         place = _place(row)
         try:
             if row.skip:

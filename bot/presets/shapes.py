@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from bot.pacing import paced
 from bot.presets import annotations, doubts, numbers
 from bot.presets.lines import text_row, written_rows
 from bot.presets.rows import (
@@ -117,7 +118,7 @@ def _are_phrases(rows: list[Any]) -> bool:
 def _phrase_rows(phrases: list[Any]) -> list[Row]:
     check_count(len(phrases))
     rows = []
-    for position, phrase in enumerate(phrases, 1):
+    for position, phrase in paced(enumerate(phrases, 1)):
         place = f"row {position}"
         if isinstance(phrase, str):
             rows += written_rows(place, phrase, False)

@@ -10,6 +10,7 @@ import msgspec
 import tiktoken
 from tokenizers import Tokenizer
 
+from bot.pacing import paced
 from bot.vocab.families import Family, Format
 from bot.vocab.openai_encodings import DEFINITIONS
 from bot.vocab.remote import TokenTable
@@ -135,7 +136,7 @@ def _rank_file(family: Family, path: Path) -> Loaded:
 def _read_ranks(path: Path) -> dict[bytes, int]:
     """A token in base64 and its rank on each line."""
     rows = map(bytes.split, path.read_bytes().splitlines())
-    ranks = {base64.b64decode(token, validate=True): int(rank) for token, rank in filter(None, rows)}
+    ranks = {base64.b64decode(token, validate=True): int(rank) for token, rank in paced(filter(None, rows))}
     if not all(bytes([byte]) in ranks for byte in range(256)):
         raise ValueError("the file lacks the single bytes")
     return ranks

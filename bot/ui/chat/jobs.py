@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 import discord
 from cachetools import TTLCache
 
+from bot import pacing
 from bot.engine import Reasoning
 from bot.errors import UserError
 from bot.generation.admission import Asker, RefusedError
@@ -130,6 +131,7 @@ class Jobs:
     async def _run(self, question: Question, job: _Job) -> None:
         if self._is_closing:
             raise RefusedError(_RESTARTING)
+        pacing.hurry()
         live, reply, is_rewrite = job.live, job.reply, bool(job.live.messages)
         job.writing = writing = asyncio.create_task(self._write(question, job))
         live.on_gone = writing.cancel
