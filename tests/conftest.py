@@ -2,7 +2,7 @@ import asyncio
 import itertools
 import os
 import tempfile
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, nullcontext
 from pathlib import Path
 
 import asyncpg
@@ -169,6 +169,13 @@ def real_model():
         model = convert.demo_model(llama.cache_folder())
     with llama.serve(model) as url:
         yield url, str(model.with_name("tokenizer.json"))
+
+
+@pytest.fixture(autouse=True)
+def _one_model_at_a_time(request):
+    """Two of llama.cpp on the same cores take many times as long as one after the other."""
+    with vocabularies.using_a_model() if "real_model" in request.fixturenames else nullcontext():
+        yield
 
 
 @pytest.fixture

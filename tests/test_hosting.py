@@ -14,6 +14,7 @@ from bot.admin.switching import Request
 from bot.errors import UserError
 from bot.storage import backup
 from bot.storage.retention import Retention
+from tests import cards
 from tests.scripted import BAD_KEY, event, says
 from tests.vocabularies import ROOT
 from tests.world import GUILD, HOST_KEY, all_rows, answer, set_up
@@ -85,6 +86,10 @@ async def test_a_backup_moves_everything_to_the_embedded_database_and_back(
     await set_up(app, terms="sorry, 日本語, a\\b\tc")
     await set_up(app, provider="nvidia", model=None)
     await app.services.probing.probe(GUILD)
+    await app.services.characters.upload(GUILD, cards.as_png(cards.v2()), "mira.png")
+    await app.services.lorebooks.upload(
+        GUILD, cards.as_json(cards.book(cards.entry(["a"], "A."))), "a.json", None
+    )
     await answer(app)
     await app.tallies.flush()
     await app.meter.flush()

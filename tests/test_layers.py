@@ -85,12 +85,9 @@ async def test_list_test_status_and_request_say_where_each_entry_is_from(world, 
     tried = (await world.bias("test", text="Hello, Elara. Ale?", at=tavern)).text
     assert "trips 2 entries" in tried
     assert f"catches `Ale` · from <#{tavern.id}>" in tried
-    assert (
-        f"2 from the server’s list, 2 from <#{tavern.id}>"
-        in (await world.run("config status", at=tavern)).text
-    )
+    assert f"the server’s list (2), <#{tavern.id}> (2)" in (await world.run("config status", at=tavern)).text
     here, there = [await world.run("config request", at=at) for at in (None, tavern)]
-    assert f"2 from <#{tavern.id}>" in there.text
+    assert f"<#{tavern.id}> (2)" in there.text
     assert json.loads(await here.file())["logit_bias"] != json.loads(await there.file())["logit_bias"]
 
 

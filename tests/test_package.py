@@ -16,16 +16,18 @@ async def test_the_wheel_works_outside_the_checkout(host, gateway, real_model):
 
     status, tour = await host.run("demo")
     assert status == 0, tour
-    _, asked, banned, asked_again, replaced, mended = tour.split("\n== ")
+    _, asked, banned, asked_again, replaced, mended, scene = tour.split("\n== ")
     assert "honoured" in asked
     assert "Read a SillyTavern bias list" in banned
     assert "logit_bias | {" in asked_again
     assert "sorry" not in asked_again.lower()
     assert "long ago" in replaced.rpartition("Hushword |")[2].lower()
     assert re.search(r"Repairs: \d replaced, \d mended", mended)
+    assert "Odile | *She lifts her lantern.*" in scene
+    assert scene.count("Odile | ") == 2
 
     await host.start(openrouter_api_key=HOST_KEY)
     await gateway.command("config provider switch", provider="openrouter")
-    assert "sent and output-checked" in await gateway.command("config logit-bias add", terms="sorry")
+    assert "never shows" in await gateway.command("config logit-bias add", terms="sorry")
     await gateway.mention()
     await until(lambda: gateway.texts == ["Very well."])

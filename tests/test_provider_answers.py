@@ -70,7 +70,7 @@ async def test_a_model_that_left_out_the_opening_tag_once_is_not_streamed_before
 @pytest.mark.parametrize(
     ("stream", "posted"),
     [
-        ([event("Step one is", "length")], "Step one is\n-# ⚠️ The reply was cut at its length limit. Ask me"),
+        ([event("Step one is", "length")], "Step one is\n-# ⚠️ The reply was cut at its length limit. Press"),
         (
             [event(reasoning="hm"), event(finish="length")],
             "⚠️ The model spent its whole length limit on thinking",
@@ -184,7 +184,7 @@ async def test_a_conversation_that_is_too_long_is_shortened_and_stays_so(world):
         (message,) = await world.ask("word " * 200, reply_to=message)
     lengths = [len(each.body["messages"]) for each in world.provider.requests[-3:]]
     assert max(lengths[1:]) <= lengths[0] // 2 + 1
-    assert message.content.startswith("Very well.\n-# ⚠️ Older messages were left out")
+    assert world.channel.history()[-3].content.startswith("Very well.\n-# ⚠️ Older messages were left out")
 
 
 async def test_a_retired_model_gets_an_offer_of_others(world):

@@ -34,6 +34,11 @@ def filling():
     return FileLock(CACHE / "lock")
 
 
+def using_a_model():
+    CACHE.mkdir(parents=True, exist_ok=True)
+    return FileLock(CACHE / "model-lock")
+
+
 def _unpacked(requirement, unpack):
     folder = CACHE / "packages" / requirement.replace("/", "-")
     with filling():

@@ -53,9 +53,10 @@ class Tour:
         await self._ask(STORY, hoping_for=REPLACEMENT)
 
         _step("Ban a phrase, which logit_bias alone cannot do: its sentence is mended")
-        await self._ask(COPY, hoping_for=MENDED)
+        await self._command("config sampling set", quiet=True, temperature=0.0)
+        await self._ask(COPY)
         await self._command("config logit-bias add", terms=MENDED)
-        await self._ask(COPY, hoping_for="the old house was")
+        await self._ask(COPY)
         await self._command("config status")
 
         _step("Import a character card, and play a scene")

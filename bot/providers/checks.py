@@ -116,6 +116,8 @@ async def _small_request(
     """All that the model says, reasoning included. A field that only helps is left out if refused."""
     profile = endpoint.profile
     helps = thinking_off(endpoint, card) | usage_fields(profile)
+    if prefill and "temperature" in profile.samplers:  # Or chance would decide the verdict.
+        helps["temperature"] = profile.ranges.get("temperature", (0, 0))[0]
     path = profile.prefill.path if prefill and profile.prefill else ""
     while True:
         body = chat_body(profile, card.id, [{"role": "user", "content": question}], fields, prefill=prefill)
