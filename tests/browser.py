@@ -77,11 +77,13 @@ async def _screenshot(path):
                     setup,
                     "config sampling set",
                     temperature=0.0,
-                    **{"max-tokens": 80, "repetition-penalty": 1.1},
+                    **{"max-tokens": 80, "repetition-penalty": 1.0},
                 )
-                async with open_browser(stage.env, stage.channel, stage.admin, 720) as browser:
+                async with open_browser(stage.env, stage.channel, stage.admin, 750) as browser:
                     await browser.say(f"<@{stage.bot_id}> {tour.COPY}")
-                    await browser.command("config logit-bias add", terms=tour.MENDED)
+                    await browser.command(
+                        "config logit-bias add", terms=tour.phrase_in(stage.channel.history()[-1].content)
+                    )
                     await browser.say(f"<@{stage.bot_id}> {tour.COPY}")
                     await browser.page.locator("#preview-app").screenshot(path=path)
 

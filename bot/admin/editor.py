@@ -15,6 +15,7 @@ from bot.bias.scopes import SERVER
 from bot.errors import UserError
 from bot.generation.counts import cost_name
 from bot.generation.plans import Planner
+from bot.pacing import paced
 from bot.storage.edit import Edit
 from bot.storage.records import Config, Server, Setup
 from bot.storage.servers import ServerStore
@@ -54,7 +55,8 @@ class Editor:
                     differences.between, edit.label, before, edit.server
                 )
                 await edit.log(acting_user.get(), difference)
-                if names := [*gone, *map(cost_name, gone)]:
+                if gone:
+                    names = await asyncio.to_thread(lambda: {*paced(gone), *map(cost_name, paced(gone))})
                     await edit.delete_tallies(names)
                     self._tallies.discard_names(guild_id, names)
 

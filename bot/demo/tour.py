@@ -1,6 +1,7 @@
 """A short tour, printed. Every answer comes from the real bot and the real model."""
 
 import json
+import re
 import textwrap
 from importlib.resources import files
 from typing import Any
@@ -14,7 +15,6 @@ QUESTION = "You stepped on my foot! Apologize to me."
 STORY = 'Write two sentences of a fairy tale. Begin with "Once upon a time".'
 PHRASE, REPLACEMENT = "once upon a time", "long ago"
 COPY = "Repeat this sentence: The old house was utterly silent."
-MENDED = "utterly silent"
 _SILLYTAVERN_LIST = [
     {"id": "1", "text": "apologize", "value": -100},
     {"id": "2", "text": "apologies", "value": -100},
@@ -53,13 +53,16 @@ class Tour:
         await self._ask(STORY, hoping_for=REPLACEMENT)
 
         _step("Ban a phrase, which logit_bias alone cannot do: its sentence is mended")
-        await self._command("config sampling set", quiet=True, temperature=0.0)
+        await self._command(
+            "config sampling set", quiet=True, **{"temperature": 0.0, "repetition-penalty": 1.0}
+        )
         await self._ask(COPY)
-        await self._command("config logit-bias add", terms=MENDED)
+        await self._command("config logit-bias add", terms=phrase_in(self._last().content))
         await self._ask(COPY)
         await self._command("config status")
 
         _step("Import a character card, and play a scene")
+        await self._command("config sampling set", quiet=True, **samplers)
         await self._command("character import", file=(_CARD, (files("bot.demo") / _CARD).read_bytes()))
         await self._command("scene start", character="Odile")
         self._print_last()
@@ -95,6 +98,11 @@ class Tour:
 
     def _last(self) -> discord.Message:
         return self._channel.history()[-1]
+
+
+def phrase_in(reply: str) -> str:
+    """Two of its words. At temperature 0 the model will write them again."""
+    return " ".join(re.findall(r"\w+", reply)[:6][-2:])
 
 
 def _step(title: str) -> None:

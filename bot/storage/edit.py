@@ -1,7 +1,7 @@
 """One change to one server: everything that can be done inside its transaction, under its row lock."""
 
 import asyncio
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 
 import msgspec
 from msgspec.structs import replace
@@ -97,9 +97,12 @@ class Edit:
     async def log(self, user_id: int, difference: Difference) -> None:
         await log.add(self._connection, self._guild_id, user_id, difference)
 
-    async def delete_tallies(self, names: Sequence[str]) -> None:
+    async def delete_tallies(self, names: Container[str]) -> None:
+        """Few of a long list's entries have any, and sending all their names would stall the event loop."""
+        rows = await self._connection.fetch("SELECT name FROM tallies WHERE guild_id = $1", self._guild_id)
         await self._connection.execute(
-            "DELETE FROM tallies WHERE guild_id = $1 AND name = ANY($2::text[])", self._guild_id, names
+            "DELETE FROM tallies WHERE guild_id = $1 AND name = ANY($2::text[])",
+            *(self._guild_id, [name for (name,) in rows if name in names]),
         )
 
     async def take_back(self) -> tuple[str, Config, Sequence[Entry]]:

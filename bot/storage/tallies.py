@@ -1,7 +1,7 @@
 """Counts of replies, catches, retries and dropped sentences. A reply only adds to them in memory."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Mapping
 
 from bot.storage.database import Database
 
@@ -23,9 +23,9 @@ class Tallies:
     def discard(self, guild_id: int) -> None:
         self._pending = Counter({key: count for key, count in self._pending.items() if key[0] != guild_id})
 
-    def discard_names(self, guild_id: int, names: Iterable[str]) -> None:
-        for name in names:
-            del self._pending[guild_id, name]
+    def discard_names(self, guild_id: int, names: Container[str]) -> None:
+        for key in [key for key in self._pending if key[0] == guild_id and key[1] in names]:
+            del self._pending[key]
 
     async def read(self, guild_id: int) -> Counter[str]:
         async with self._database.reading() as connection:
