@@ -24,6 +24,8 @@ def bare_listener(http, url):
 
     @client.event
     async def on_message(message):
+        if not message.mentions:
+            return
         async with http.post(
             url, json={"messages": [{"role": "user", "content": message.content}]}
         ) as response:

@@ -7,14 +7,12 @@ import random
 import subprocess
 import sys
 import time
-from contextlib import suppress
 from itertools import count
 from statistics import median, quantiles
 
 import simcord
 
 from benchmarks.common import fill, open_bench, terms, watch
-from bot.errors import UserError
 from bot.presets.reading import Options
 from bot.storage.records import Output
 from bot.vocab.cache import VocabularyCache
@@ -141,8 +139,7 @@ class Quiet:
         async def load():
             while work and len(times) < LEAST_MENTIONS:
                 start = time.perf_counter()
-                with suppress(UserError):
-                    await work()
+                await work()
                 runs.append(time.perf_counter() - start)
 
         async with watch() as watched:
@@ -166,7 +163,7 @@ def p95(times):
 
 async def main(name):
     cache = VocabularyCache(vocabularies.cache().folder)
-    async with open_bench(cache, trusted_guild_ids=["*"]) as (app, provider):
+    async with open_bench(cache, trusted_guild_ids=["*"], retry_budget=0) as (app, provider):
         loads = Loads(app)
         provider.default = loads.respond
         await set_up(app, QUIET)

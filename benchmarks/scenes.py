@@ -10,11 +10,11 @@ import aiohttp
 import simcord
 
 from benchmarks.common import fill, open_bench, report, terms
-from benchmarks.mention import bare_listener, time_mentions
+from benchmarks.mention import bare_listener
 from tests import cards
 from tests.world import GUILD, World, set_up
 
-MESSAGES, ENTRIES, SCENES = 200, 500, 8
+MESSAGES, ENTRIES, SCENES = 200, 500, 5
 KEYS = terms(2 * ENTRIES, seed=1)[1::2]
 _WORDS = terms(600, seed=2)[::2]
 
@@ -24,19 +24,21 @@ def talk(chance):
     return " ".join([*chance.choices(_WORDS, k=8), chance.choice(KEYS)]) + "."
 
 
-async def time_scenes(app, provider):
+async def time_mentions(app, provider, client, *, has_scenes):
+    """The bare listener gets the same channels, talk and mentions."""
     chance, times = random.Random(0), []
-    async with simcord.run(app.make_bot(), settle_timeout=30) as env:
+    async with simcord.run(client, settle_timeout=30) as env:
         world = World(app, provider, env)
         channels = [world.guild.create_text_channel(f"c{number}") for number in range(SCENES)]
         for channel in channels:
-            await world.run("scene start", at=channel, character="Mira")
+            if has_scenes:
+                await world.run("scene start", at=channel, character="Mira")
             for number in range(MESSAGES):
                 env.backend.create_message(
                     channel.id, (world.admin, world.member)[number % 2].id, talk(chance)
                 )
             await env.settle()
-        for _ in range(12):
+        for _ in range(8):
             await env.advance_time(10)  # Or edits would be paced.
             for channel in channels:
                 await asyncio.sleep(0.05)
@@ -45,9 +47,8 @@ async def time_scenes(app, provider):
                 times.append((provider.requests[count].at - start) * 1000)
                 assert not [call for call in env.http_requests[calls:] if call.method == "GET"]
                 sent = provider.requests[count].content.decode()
-                assert sent.count("member: ") > MESSAGES / 2
-                assert "Background" in sent
-        for channel in channels:
+                assert not has_scenes or (sent.count("member: ") > MESSAGES / 2 and "Background" in sent)
+        for channel in channels if has_scenes else ():
             await world.run("scene end", at=channel)
     return times[SCENES:]
 
@@ -63,11 +64,10 @@ async def main():
             GUILD, json.dumps(cards.v2(character_book=book)).encode(), "a.json"
         )
         bare, scenes = [], []
-        for _ in range(2):
-            bare += await time_mentions(
-                bare_listener(http, f"{provider.url}/openrouter/chat/completions"), provider, 1
-            )
-            scenes += await time_scenes(app, provider)
+        for _ in range(4):
+            listener = bare_listener(http, f"{provider.url}/openrouter/chat/completions")
+            bare += await time_mentions(app, provider, listener, has_scenes=False)
+            scenes += await time_mentions(app, provider, app.make_bot(), has_scenes=True)
     report("a warm scene", median(scenes), "ms", ("a bare listener", median(bare)))
 
 

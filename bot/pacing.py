@@ -27,6 +27,11 @@ def hurry() -> None:
         _paused_until, _hurrying_thread = now + _PAUSE_SECONDS, threading.get_ident()
 
 
+def pause_left() -> float:
+    """In seconds, for long work on the event loop itself."""
+    return max(0.0, _paused_until - time.perf_counter())
+
+
 def paced(items: Iterable[Item]) -> Iterator[Item]:
     rest = iter(items)
     yield from islice(rest, _SHORT)

@@ -8,7 +8,7 @@ from bot.bias.dropping import SentenceFilter
 from bot.bias.entries import text_entry
 from bot.bias.matcher import Matcher
 from bot.bias.scanner import Scanner, all_hits
-from bot.bias.text import INNER_MARK
+from bot.bias.text import INNER_MARK, UNIT, fold, units
 from bot.vocab import english
 
 
@@ -233,3 +233,9 @@ def test_a_wildcard_holds_text_back_only_while_its_first_words_fit():
     scanner = Scanner(Matcher([text_entry("it was not * at all", -100, "pattern")]))
     scanner.feed("So it rained all day ")
     assert scanner.text[: scanner.safe] == "So it rained all day"
+
+
+@given(st.text(st.characters(max_codepoint=127), min_size=1, max_size=8) | st.text("aZ9 .,'-{}^", min_size=1))
+def test_the_quick_way_for_plain_text_gives_the_same_units(text):
+    expected = [(fold(unit[0]), *unit.span()) for unit in UNIT.finditer(text)]
+    assert list(zip(*units(text), strict=True)) == expected

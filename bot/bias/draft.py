@@ -73,7 +73,7 @@ class Draft:
         return text[:most]
 
     def add(self, chunk: str) -> None:
-        self._unchecked.extend(_slices(chunk))
+        self._unchecked.extend((chunk,) if 0 < len(chunk) <= SLICE else _slices(chunk))
 
     def advance(self) -> bool:
         """Check a little more. False if that takes more text, or if there is no more."""

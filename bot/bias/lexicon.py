@@ -74,14 +74,14 @@ class Lexicon:
         self.key = key
         self.version = f"{RULE_VERSION}:{file_version}"
         self.vocabulary = vocabulary
-        self._running = {word: vocabulary.encode(" " + word) for word in paced(common)}
+        self._running = {word: tuple(vocabulary.encode(" " + word)) for word in paced(common)}
         self._use = use or TokenUse.count(vocabulary, [_bands(common)])
         self._user: dict[int, str | None] = {}  # The one common word that uses a token; None if several.
         for word in paced(common):
             for variant in variants(word):
                 for token in vocabulary.encode(variant):
                     self._user[token] = word if self._user.get(token, word) == word else None
-        self._wrapped: dict[str, list[int]] = defaultdict(list)
+        self._wrapped: dict[str, tuple[int, ...]] = {}  # The garbage collector need not walk tuples of ids.
         self._with_symbol: dict[str, list[int]] = defaultdict(list)
         self._heads: set[str] = set()
         self._is_long = bytearray(vocabulary.size)  # By token: whether it may serve as a first piece.
@@ -103,7 +103,7 @@ class Lexicon:
         if found := _WRAPPED_WORD.fullmatch(piece):
             before, core = found[1], found[2].lower()
             if not (before.endswith(("'", "’")) and core in _CONTRACTIONS):
-                self._wrapped[core].append(token)
+                self._wrapped[core] = (*self._wrapped.get(core, ()), token)
 
     def refresh(self, entries: Iterable[Entry]) -> list[Entry]:
         """The entries with a fresh cache for this family. Other families' caches are kept."""
@@ -151,7 +151,7 @@ class Lexicon:
         lower, upper = text.lower(), text.upper()
         cases = [" " + upper, upper] if text == lower else [*variants(lower), " " + upper, upper]
         extras = self._safe_tokens([form for form in cases if form not in usual], text, own)
-        return self._safe_tokens(usual, text, own), extras + self._wrapped.get(lower, [])
+        return self._safe_tokens(usual, text, own), [*extras, *self._wrapped.get(lower, ())]
 
     def _safe_tokens(self, forms: Iterable[str], text: str, own: Sequence[str]) -> list[int]:
         """Of each form its one token, or else a first piece that next to no word but `own` needs."""

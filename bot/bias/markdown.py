@@ -9,6 +9,7 @@ from bisect import bisect_right
 from typing import NamedTuple
 
 import regex
+from msgspec import Struct
 
 from bot.bias.text import SENTENCE_END, is_unspaced
 
@@ -57,7 +58,7 @@ class Span(NamedTuple):
 Spans = tuple[Span, ...]
 
 
-class Checkpoint(NamedTuple):
+class Checkpoint(Struct, frozen=True, gc=False):
     written: int
     seen: int
     changes: int

@@ -13,7 +13,9 @@ from bot.bias.markdown import Checkpoint, View
 from bot.bias.matcher import Matcher
 from bot.bias.searches import Rule, Search
 from bot.bias.text import INNER_MARK, SEPARATOR, UNIT, as_spelled, fold, readable, readings, stem
+from bot.bias.text import units as text_units
 
+_BEFORE_A_SPACE = f"{SEPARATOR} {SEPARATOR}"
 _ANY_MARK = re.compile(r"[*_`~|]")  # Far quicker than `INNER_MARK`, and most text has none.
 
 
@@ -101,45 +103,49 @@ class Scanner:
     def _scan_units(self, text: str, base: int, hits: list[Hit], final: bool) -> tuple[int, int]:
         """`text` begins at `base`. Returns how far it is safe, and where the next scan has to begin."""
         words, wildcards, end = self._matcher.words, self._matcher.wildcards, base + len(text)
-        units = list(UNIT.finditer(text))
-        if not units:
+        folded, starts, ends = text_units(text)
+        if not folded:
             return end, base
-        folded = [fold(unit[0]) for unit in units]
+        count = len(folded)
         # The last unit may still grow, so it completes no hit before the stream ends.
         closed = SEPARATOR.join(("", *(folded if final else folded[:-1]), ""))
-        found = words.find(closed) if words else []
+        has_word = count > 2 or final or (count == 2 and folded[0] != " ")
+        found = words.find(closed) if words and has_word else []
         if wildcards:
             found.extend(wildcards.find(closed))
         if found:
             owner = [index for index, form in enumerate(folded) for _ in range(len(form) + 1)]
             for rule, start, stop in found:
                 first, last = owner[start], owner[stop - 2]
-                certain_at = base + units[last + 1].start() if last + 1 < len(units) else end
-                start, stop = units[first].start(), units[last].end()
+                certain_at = base + starts[last + 1] if last + 1 < count else end
+                start, stop = starts[first], ends[last]
                 hits += self._hit(rule, certain_at + 1, base + start, base + stop, text[start:stop])
         if final:
             return end, end
 
-        held = len(units) - (SEPARATOR in folded[-1])
+        held = count - (SEPARATOR in folded[-1])
         if words:
-            tail, offset = closed + stem(folded[-1]), 0
+            tail = closed + stem(folded[-1])
+            offset = 2 if tail.startswith(_BEFORE_A_SPACE) else 0
             while offset >= 0 and not words.could_begin(tail[offset:]):
                 offset = tail.find(SEPARATOR, offset + 1)
+                if tail.startswith(_BEFORE_A_SPACE, offset):  # No term begins with one.
+                    offset += 2
             if offset >= 0:
                 held = 0
                 while offset > len(folded[held]):
                     offset -= len(folded[held]) + 1
                     held += 1
         if wildcards:
-            near = range(max(0, len(units) - wildcards.longest), len(units) - 1)
-            starts = (at for at in near if wildcards.could_begin(folded[at]))
+            near = range(max(0, count - wildcards.longest), count - 1)
+            begun = (at for at in near if wildcards.could_begin(folded[at]))
             first = next(
-                (at for at in starts if wildcards.could_begin(SEPARATOR.join(folded[at:-1]))), len(units) - 1
+                (at for at in begun if wildcards.could_begin(SEPARATOR.join(folded[at:-1]))), count - 1
             )
             held = min(held, first)
-        if held == len(units):
-            return end, base + units[-1].start()
-        return base + units[held].start(), base + units[held].start()
+        if held == count:
+            return end, base + starts[-1]
+        return base + starts[held], base + starts[held]
 
     def _scan_markup(self, markup: Search, end: int, hits: list[Hit]) -> int:
         text, base = self.view.written, self._symbol

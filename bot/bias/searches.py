@@ -51,7 +51,8 @@ class Terms:
             while prefix >= 0 and not term.startswith(self.terms[prefix]):
                 prefix = self._prefixes[prefix]
             self._prefixes.append(prefix)
-        self._starts = re.compile(f"[{re.escape(''.join(sorted({term[0] for term in self.terms})))}]")
+        firsts, seconds = ({term[at : at + 1] for term in self.terms} for at in (0, 1))
+        self._starts = re.compile(_any_of(firsts) + ("" if "" in seconds else f"(?={_any_of(seconds)})"))
         self.longest = max(map(len, self.terms))
 
     def find(self, text: str) -> list[Found]:
@@ -76,6 +77,10 @@ class Terms:
     def could_begin(self, tail: str) -> bool:
         index = bisect_left(self.terms, tail)
         return index < len(self.terms) and self.terms[index].startswith(tail)
+
+
+def _any_of(characters: set[str]) -> str:
+    return f"[{re.escape(''.join(sorted(characters)))}]"
 
 
 class Wildcards:

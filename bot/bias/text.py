@@ -5,9 +5,11 @@ no spaces is a unit of its own, so a term in such a script matches anywhere. Mar
 invisible characters belong to no unit, and do not end a word; `readings` tries where they might.
 """
 
+import re
 import unicodedata
 from collections.abc import Container, Iterator
 from functools import lru_cache
+from itertools import accumulate
 
 import regex
 
@@ -38,6 +40,8 @@ SENTENCE_END = regex.compile(
 INNER_MARK = regex.compile(
     rf"(?V1)(?<={_LETTER}[{_INVISIBLE}]*)(?:[*_`]|~~|\|\|){_INSIDE_WORD}*+(?={_LETTER})"
 )
+_NOT_PLAIN = re.compile(r"[^ -)+-^a-{}]|  ")  # Printable ASCII without marks, and with single spaces.
+_PLAIN_UNIT = re.compile(r"[a-z0-9]+|.")
 _ANY_SKIPPED = regex.compile(f"[{_SKIPPED}]")
 _ANY_UNSPACED = regex.compile(f"[{_UNSPACED}]")
 _LAST_MARKS = regex.compile(r"(?r)\p{M}+\Z")
@@ -61,6 +65,16 @@ def _fold(unit: str) -> str:
     plain = unicodedata.normalize("NFKD", plain.casefold()).translate(_QUOTES)
     plain = plain.replace("i\u0307", "i")  # Turkish `İ`.
     return SEPARATOR.join(UNIT.findall(plain)) or plain
+
+
+def units(text: str) -> tuple[list[str], list[int], list[int]]:
+    """Each unit's folded form, start and end. This runs for every chunk, and most text is plain."""
+    if _NOT_PLAIN.search(text):
+        found = list(UNIT.finditer(text))
+        return [fold(unit[0]) for unit in found], [u.start() for u in found], [u.end() for u in found]
+    folded = _PLAIN_UNIT.findall(text.lower())
+    ends = list(accumulate(map(len, folded)))
+    return folded, [0, *ends[:-1]], ends
 
 
 def readings(text: str, known_words: Container[str] = ()) -> Iterator[str]:
@@ -97,6 +111,8 @@ def _boundaries(unit: regex.Match[str], known_words: Container[str]) -> list[tup
 
 def stem(folded: str) -> str:
     """What more text cannot change of an unfinished unit: a new accent may sort before the others."""
+    if folded.isascii() and folded.isalnum():
+        return folded
     first = folded.partition(SEPARATOR)[0]
     return first if first.isascii() else korean.certain_start(_LAST_MARKS.sub("", first))
 

@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import AsyncGenerator
 from os.path import commonprefix
 
+from bot import pacing
 from bot.bias.draft import SLICE, Draft
 from bot.engine.events import Event
 from bot.engine.request import Attempt
@@ -15,7 +16,7 @@ from bot.engine.stream import Stream
 from bot.engine.target import PREFILL
 from bot.providers.events import Extra, Finish, ProviderEvent, Reasoning, Text, ToolCall, WasReasoning
 
-_SLICES_AT_ONCE = 16  # Then other replies get their turn.
+_SLICES_AT_ONCE = 16  # Of a longer backlog, each further slice waits for other replies' turn.
 _MAY_END_A_SENTENCE = re.compile(r"[^\w ,'’]")
 
 
@@ -70,9 +71,9 @@ class Source:
     async def advance(self) -> bool:
         """Check a little more, or wait for more. False once all is checked."""
         if self.draft.advance():
-            self._slices += 1
-            if self._slices % _SLICES_AT_ONCE == 0 and self.draft.has_unchecked:
-                await asyncio.sleep(0)
+            self._slices = self._slices + 1 if self.draft.has_unchecked else 0
+            if self._slices > _SLICES_AT_ONCE:
+                await asyncio.sleep(pacing.pause_left())
         elif self.draft.is_checked:
             return False
         elif self._by_sentence and self._seam is None and self.draft.is_guarded:
