@@ -27,7 +27,7 @@ def talk(chance):
 async def time_mentions(app, provider, client, *, has_scenes):
     """The bare listener gets the same channels, talk and mentions."""
     chance, times = random.Random(0), []
-    async with simcord.run(client, settle_timeout=30) as env:
+    async with simcord.run(client) as env:
         world = World(app, provider, env)
         channels = [world.guild.create_text_channel(f"c{number}") for number in range(SCENES)]
         for channel in channels:
@@ -39,7 +39,7 @@ async def time_mentions(app, provider, client, *, has_scenes):
                 )
             await env.settle()
         for _ in range(8):
-            await env.advance_time(10)  # Or edits would be paced.
+            await env.advance_time(10 * has_scenes)  # Or edits would be paced.
             for channel in channels:
                 await asyncio.sleep(0.05)
                 count, calls, start = len(provider.requests), len(env.http_requests), time.perf_counter()
