@@ -41,8 +41,15 @@ def plain_regex(terms):
     return re.compile(rf"(?i)(?:{'|'.join(edged)})(?:(?<=\W)|(?![^\W_]))")
 
 
+def regex_for(text, terms):
+    """The same for one text. Leaving out the terms whose letters it lacks makes it far quicker."""
+    lower = text.lower()
+    near = [term for term in terms if all(word in lower for word in re.findall("[a-z]+", term.lower()))]
+    return plain_regex(near or terms[:1])
+
+
 def leaks(texts, terms):
-    return sum(map(bool, map(plain_regex(terms).search, texts)))
+    return sum(bool(regex_for(text, terms).search(text)) for text in texts)
 
 
 class Relay:

@@ -12,7 +12,7 @@ from statistics import mean
 from aiohttp import web
 
 from benchmarks.common import open_bench
-from benchmarks.prose import PHRASES, TERMS, leaks, plain_regex, recorded, terms_of
+from benchmarks.prose import PHRASES, TERMS, leaks, plain_regex, recorded, regex_for, terms_of
 from bot.bias.entries import text_entry
 from bot.generation.admission import Asker
 from bot.generation.conversation import DEFAULT_PROMPT, Turn
@@ -109,10 +109,10 @@ async def run(app, provider, guild_id, script):
 
 def changed_sentences(replies, texts, terms):
     """Sentences without a hit that the reply lacks."""
-    banned = plain_regex(terms)
     return sum(
         sentence not in text
         for each, text in zip(replies, texts, strict=True)
+        for banned in [regex_for(each["reply"], terms)]
         for sentence in _SENTENCE_END.split(each["reply"].strip())
         if not banned.search(sentence)
     )
