@@ -10,6 +10,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from bot.app import open_app
+from bot.model_card import ModelCard
 from bot.storage import embedded
 from bot.vocab.families import Families
 from tests import scripted, vocabularies
@@ -161,14 +162,16 @@ async def world(start_world, world_settings, caplog):
 
 
 @pytest.fixture(scope="session")
-def real_model():
+def real_model(vocabulary_cache):
     """The base URL of SmolLM2 on llama.cpp, and its tokenizer's path."""
     from bot.demo import convert, llama
 
     with vocabularies.filling():
         model = convert.demo_model(llama.cache_folder())
+    tokenizer = str(model.with_name("tokenizer.json"))
+    vocabulary_cache.load(Families(tokenizer).for_model(ModelCard(""), is_custom=True))  # Slow only once.
     with llama.serve(model) as url:
-        yield url, str(model.with_name("tokenizer.json"))
+        yield url, tokenizer
 
 
 @pytest.fixture(autouse=True)
