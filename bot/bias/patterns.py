@@ -112,13 +112,8 @@ def key_regex(pattern: str) -> tuple[str, int]:
     return source, most
 
 
-def first_letters(pattern: str) -> str:
-    """How each hit of a wildcard pattern begins, folded. A whole unit ends with the separator."""
-    return (_units(pattern)[0] + SEPARATOR).partition(_STAR)[0]
-
-
 def fixed_start(pattern: str) -> str:
-    """The same, up to its first star or gap."""
+    """How each hit of a wildcard pattern begins, folded. A whole unit ends with the separator."""
     return re.split(f"{_STAR}|{_GAP}", SEPARATOR.join(_units(pattern)) + SEPARATOR)[0]
 
 
