@@ -41,6 +41,7 @@ from bot.health import serve_health
 from bot.providers.catalogue import FRESH_SECONDS, Catalogue
 from bot.providers.client import Client, Endpoint
 from bot.providers.profiles import PROFILES
+from bot.providers.session import http_session
 from bot.settings import Settings
 from bot.storage.database import Database, open_database
 from bot.storage.embedded import database_url
@@ -88,12 +89,6 @@ class App:
         for profile in PROFILES.values():
             if profile.public_catalogue and (url := self.settings.base_url(profile.key)):
                 await self.catalogue.models(Endpoint(profile, url, None), max_age=0)
-
-
-def http_session() -> aiohttp.ClientSession:
-    """No cookie jar: what a provider sets for one server's key must not travel with another's."""
-    connector = aiohttp.TCPConnector(limit=0, keepalive_timeout=90)
-    return aiohttp.ClientSession(connector=connector, cookie_jar=aiohttp.DummyCookieJar())
 
 
 @renamed(shelf="cache")

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import logging
 import re
 import shutil
 from datetime import timedelta
@@ -34,7 +35,9 @@ def hushword(provider, database_url, vocabulary_cache, scratch, monkeypatch, cap
         status = await asyncio.to_thread(cli.main, list(map(str, arguments)))
         return status, "".join(capsys.readouterr())
 
-    return run
+    yield run
+    for name in ("bot", "discord"):  # Left as the command set them, they would hide records from later tests.
+        logging.getLogger(name).setLevel(logging.NOTSET)
 
 
 async def test_inspect_shows_tokens_the_map_and_the_bystanders(hushword, scratch):

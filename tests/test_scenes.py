@@ -1,5 +1,7 @@
 """Scenes, in the real bot."""
 
+import json
+
 import discord
 import pytest
 
@@ -42,6 +44,56 @@ async def test_edits_and_deletions_reach_the_history(world):
     await stage.ann.delete(stage.said)
     await stage.say("Mira?")
     assert stage.talk[-1] == "Ann: I have a spoon.\nAnn: Mira?"
+
+
+async def test_messages_deleted_in_bulk_leave_the_history(world):
+    stage, purged = await open_stage(world), []
+    for text in ("Spam.", "More spam."):
+        await stage.say(text)
+        purged.append(stage.said.id)
+    world.env.backend.bulk_delete_messages(world.channel.id, purged)
+    await stage.say("Mira?")
+    assert stage.talk[-1] == "Ann: Mira?"
+
+
+async def test_what_was_missed_before_a_new_connection_is_read_again(world, monkeypatch):
+    stage = await open_stage(world)
+    await stage.say("I have a sword.")
+    with monkeypatch.context() as offline:
+        offline.setattr(world.bot.scenes.transcripts, "edited", lambda _: None)
+        await stage.ann.edit(stage.said, "I have a spoon.")
+    world.bot.dispatch("shard_connect", 0)
+    await stage.say("Mira?")
+    assert stage.talk[-1] == "Ann: I have a spoon.\nAnn: Mira?"
+
+
+@pytest.mark.parametrize(("held_in", "deleted"), [(0, 0), (1, 1), (1, 0)])
+async def test_a_scene_ends_with_its_channel_or_thread(world, held_in, deleted):
+    await world.use()
+    await add_character(world)
+    places = world.channel, await world.thread()
+    await world.run("scene start", at=places[held_in], character="Mira")
+    assert await world.app.services.casts.scene_at(GUILD, places[held_in].id)
+    world.env.backend.delete_channel(places[deleted].id)
+    await world.env.settle()
+    assert not await world.app.services.casts.scene_at(GUILD, places[held_in].id)
+
+
+@pytest.mark.parametrize("webhooks", [True, False])
+async def test_a_phrase_can_be_banned_from_a_characters_message(world, webhooks):
+    stage = await open_stage(world, webhooks=webhooks)
+    modal = await world.admin.context_menu(world.channel, "Ban a phrase", stage.last)
+    assert f'"{GREETING}"' in json.dumps(modal.modal)
+    await world.admin.submit_modal(modal, {"text": "Shut the door"})
+    assert await world.values() == {"Shut the door": -100}
+
+
+async def test_suggest_reads_a_characters_messages(world):
+    stage = await open_stage(world)
+    for thing in ("Rain", "Snow", "Wind", "Hail", "Fog", "Dusk"):
+        world.provider.will(f"{thing}: a rich tapestry.")
+        await stage.say("Mira?")
+    assert [option.label for option in (await world.bias("suggest")).options] == ["a rich tapestry"]
 
 
 async def test_a_mention_and_a_reply_are_answered(world):

@@ -9,11 +9,10 @@ from bot.cards import card as cards
 from bot.cards import lore
 from bot.cards.card import Card
 from bot.cards.lore import Lore
-from bot.errors import UserError
 from bot.generation.plans import Planner
 from bot.storage.fair_cache import FairCache
 from bot.storage.records import Scene
-from bot.storage.roleplay import Listed, RoleplayStore
+from bot.storage.roleplay import CharacterRemovedError, Listed, RoleplayStore
 
 _CACHED_BYTES = 30 << 20
 _LORE_OVERHEAD = 4  # Compiled lore takes about this many times its text.
@@ -52,7 +51,7 @@ class Casts:
     async def character(self, guild_id: int, key: str) -> Character:
         roster = await self._store.roster(guild_id)
         if key not in roster.characters:
-            raise UserError("That character was removed. `/character list` shows who is there.")
+            raise CharacterRemovedError
         books = [book for book in roster.books.values() if book.character in ("", key)]
         versions = roster.characters[key].version, *(book.version for book in books)
         async with self._turns.setdefault(guild_id, asyncio.Lock()):

@@ -95,9 +95,7 @@ def _sending(setup: Setup, family: Family | None) -> Sending:
     facts = setup.vocabulary if family and setup.vocabulary and setup.vocabulary.key == family.key else None
     if setup.provider is None:
         return Sending(facts)
-    profile = profile_for(setup.provider, setup.model.owner)
-    whole = setup.model.id.startswith(profile.whole_bias_for)
-    return Sending(facts, profile.bias_cap, whole, profile.phrase_bans)
+    return Sending.to(profile_for(setup.provider, setup.model.owner), setup.model.id, facts)
 
 
 def _packs_on(config: Config) -> list[str]:

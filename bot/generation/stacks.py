@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Self
 
 from cachetools import LRUCache
 
@@ -12,7 +13,7 @@ from bot.bias.entries import Entry
 from bot.bias.lexicon import Lexicon
 from bot.engine import Rules
 from bot.engine.layers import Layer, Term, compose, term_of
-from bot.providers.profiles import PhraseBans
+from bot.providers.profiles import PhraseBans, Profile
 
 _COMPILED_PACKS = 200
 _SPARE_PLACES = 8
@@ -26,6 +27,10 @@ class Sending:
     cap: int | None = None
     whole: bool = False
     phrase_bans: PhraseBans | None = None
+
+    @classmethod
+    def to(cls, profile: Profile, model_id: str, facts: VocabularyFacts | None) -> Self:
+        return cls(facts, profile.bias_cap, model_id.startswith(profile.whole_bias_for), profile.phrase_bans)
 
     def rules(self, entries: Sequence[Entry]) -> Rules:
         return Rules.compile(entries, self.facts, self.cap, whole=self.whole, phrase_bans=self.phrase_bans)

@@ -6,7 +6,7 @@ from contextlib import AsyncExitStack
 
 import aiohttp
 
-from bot.app import App, http_session, open_app
+from bot.app import App, open_app
 from bot.errors import UserError
 from bot.generation.plans import family_of
 from bot.host import live
@@ -16,6 +16,7 @@ from bot.providers.catalogue import Catalogue
 from bot.providers.client import Client, Endpoint
 from bot.providers.failures import Cause, ProviderError
 from bot.providers.profiles import PROFILES
+from bot.providers.session import http_session
 from bot.settings import Settings
 from bot.vocab.store import VocabularyStore
 

@@ -153,10 +153,7 @@ def _place(target: Target, family: Family) -> str:
 
 
 def _sending(target: Target, facts: VocabularyFacts | None = None) -> Sending:
-    profile = target.profile
-    return Sending(
-        facts, profile.bias_cap, target.card.id.startswith(profile.whole_bias_for), profile.phrase_bans
-    )
+    return Sending.to(target.profile, target.card.id, facts)
 
 
 async def _given(lexicon: Lexicon | None) -> Lexicon | None:

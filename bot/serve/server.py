@@ -8,7 +8,6 @@ from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-import aiohttp
 from aiohttp import web
 
 from bot import packs
@@ -17,6 +16,7 @@ from bot.errors import UserError
 from bot.providers.catalogue import Catalogue
 from bot.providers.client import Client, Endpoint
 from bot.providers.profiles import PROFILES
+from bot.providers.session import http_session
 from bot.serve import terminal
 from bot.serve.cards import Cards
 from bot.serve.guard import Guard
@@ -81,16 +81,10 @@ async def open_server(
     files = await asyncio.to_thread(ListFiles, options.lists, settings.default_match, say)
     lists = Lists([name for name in packs.NAMES if name in options.packs], files)
     async with AsyncExitStack() as stack:
-        # No cookie jar: what a provider sets for one client's key must not travel with another's.
-        connector = aiohttp.TCPConnector(limit=0, keepalive_timeout=90)
-        http = aiohttp.ClientSession(connector=connector, cookie_jar=aiohttp.DummyCookieJar())
-        client = Client(
-            await stack.enter_async_context(http), settings.provider_timeout, settings.reply_timeout
-        )
-        vocabularies, cards = (
-            VocabularyStore(settings, http, cache),
-            Cards(Catalogue(client, settings.data_dir)),
-        )
+        http = await stack.enter_async_context(http_session())
+        client = Client(http, settings.provider_timeout, settings.reply_timeout)
+        vocabularies = VocabularyStore(settings, http, cache)
+        cards = Cards(Catalogue(client, settings.data_dir))
         routes = Routes(settings, client, cards, vocabularies, lists, say)
         stack.push_async_callback(vocabularies.close)
         for close in (cards.close, routes.close, asyncio.create_task(lists.watch()).cancel):

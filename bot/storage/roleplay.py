@@ -13,6 +13,11 @@ from bot.storage.records import Scene
 _CACHED_ROWS = 100_000
 
 
+class CharacterRemovedError(UserError):
+    def __init__(self) -> None:
+        super().__init__("That character was removed. `/character list` shows who is there.")
+
+
 class Listed(Struct, frozen=True):
     key: str
     name: str
@@ -120,7 +125,7 @@ async def _card(connection: Connection, guild_id: int, key: str) -> tuple[bytes,
         "SELECT card, face FROM characters WHERE guild_id = $1 AND key = $2", guild_id, key
     )
     if row is None:
-        raise UserError("That character was removed. `/character list` shows who is there.")
+        raise CharacterRemovedError
     return row["card"], row["face"]
 
 

@@ -15,6 +15,7 @@ from bot.ui import tree
 from bot.ui.chat.controls import STOP, Control
 from bot.ui.chat.responder import Responder
 from bot.ui.guide import FIRST_STEPS
+from bot.ui.notices import spoken_text
 from bot.ui.respond import Bot, Interaction
 from bot.ui.scenes.responder import SceneResponder
 
@@ -61,6 +62,11 @@ class Hushword(Bot):
     async def on_message(self, message: discord.Message, /) -> None:
         if not await self.scenes.to_message(message):
             await self.responder.to_message(message)
+
+    def own_text(self, message: discord.Message) -> str:
+        if (line := self.scenes.transcripts.line_of(message)) and line.is_own:
+            return line.text
+        return spoken_text(message) if message.author == self.user else ""
 
     async def press(self, interaction: Interaction, action: str, asker_id: int) -> None:
         """A button under a reply."""

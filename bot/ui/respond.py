@@ -19,6 +19,10 @@ class Bot(commands.AutoShardedBot):
 
     services: Services
 
+    def own_text(self, message: discord.Message) -> str:
+        """What the model wrote of a message, as the bot or as a character. Empty for anyone else's."""
+        raise NotImplementedError
+
 
 Interaction: TypeAlias = discord.Interaction[Bot]
 

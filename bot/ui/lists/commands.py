@@ -18,7 +18,6 @@ from bot.ui.lists import details, wording
 from bot.ui.lists.answers import changed as changed
 from bot.ui.lists.answers import removed
 from bot.ui.lists.history import undo as undo
-from bot.ui.notices import spoken_text
 from bot.ui.places import Place
 from bot.ui.respond import Interaction, acknowledge, admit_editor, guild_id, say
 from bot.ui.views import MAX_OPTIONS, Answer, Button, Pager, Picker, TextModal
@@ -197,11 +196,6 @@ async def suggest(interaction: Interaction) -> None:
     await say(interaction, text, view=Picker("Phrases to ban", options, act))
 
 
-def _is_own(interaction: Interaction, message: discord.Message) -> bool:
-    """The bot's, or one of its characters'."""
-    return message.author == interaction.client.user or message.application_id == interaction.application_id
-
-
 async def _own_replies(interaction: Interaction) -> Sequence[str]:
     channel = interaction.channel
     if not (
@@ -209,9 +203,7 @@ async def _own_replies(interaction: Interaction) -> Sequence[str]:
     ):
         raise UserError("I may not read this channel's history. Give me Read Message History here.")
     try:
-        texts = [
-            spoken_text(m) async for m in channel.history(limit=_MESSAGES_READ) if _is_own(interaction, m)
-        ]
+        texts = [interaction.client.own_text(m) async for m in channel.history(limit=_MESSAGES_READ)]
     except discord.Forbidden:
         raise UserError("I may not read this channel. Give me View Channel here.") from None
     replies = [text for text in texts if text]
@@ -225,7 +217,7 @@ async def _own_replies(interaction: Interaction) -> Sequence[str]:
 async def ban_a_phrase(interaction: Interaction, message: discord.Message) -> None:
     """On one of the bot's replies: trim its text down to a phrase, and ban that"""
     guild, lists = guild_id(interaction), interaction.client.services.lists
-    if not (_is_own(interaction, message) and spoken_text(message)):
+    if not (said := interaction.client.own_text(message)):
         raise UserError("That works on my own replies. For other words, use `/config logit-bias add`.")
 
     async def act(text: str) -> Answer:
@@ -240,7 +232,7 @@ async def ban_a_phrase(interaction: Interaction, message: discord.Message) -> No
             hint,
             act,
             admit=admit_editor,
-            default=spoken_text(message),
+            default=said,
             style=discord.TextStyle.long,
         )
     )
