@@ -21,7 +21,7 @@ from tests.test_isolation import AMBIGUOUS, RECURSIVE, doubling_schema
 from tests.world import answer, set_up
 
 QUIET = 1
-LEAST_MENTIONS = 100
+LEAST_MENTIONS = 200  # With fewer, a 95th percentile is mostly chance.
 FAMILIES = ("cl100k_base", "deepseek_v3_r1", "mistral_small3", "o200k_harmony")
 _guild_ids = count(100)
 
@@ -176,7 +176,8 @@ async def main(name):
             first, tenth, first_stall = await quiet.mentions(await getattr(loads, name)(1))
             second, whole, stall = await quiet.mentions(await getattr(loads, name)(10))
             after, _, _ = await quiet.mentions()
-    worse, alone = max(p95(first), p95(second)), p95(before + after)
+    # simcord slows down as its messages pile up, so the baseline is taken from both ends of the run.
+    worse, alone = max(p95(first), p95(second)), (p95(before) + p95(after)) / 2
     print(
         f"  | {name.replace('_', ' ')} | {worse:.1f} ms | {worse / alone:.2f}x "
         f"| {max(stall, first_stall):.0f} ms | {whole:.2f} s | {whole / tenth:.1f}x |",

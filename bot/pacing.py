@@ -3,6 +3,7 @@
 Python shares its interpreter evenly, so one busy thread would more than double that way.
 """
 
+import heapq
 import threading
 import time
 from collections.abc import Iterable, Iterator
@@ -32,9 +33,9 @@ def pause_left() -> float:
     return max(0.0, _paused_until - time.perf_counter())
 
 
-def paced(items: Iterable[Item]) -> Iterator[Item]:
+def paced(items: Iterable[Item], at_once: int = _SHORT) -> Iterator[Item]:
     rest = iter(items)
-    yield from islice(rest, _SHORT)
+    yield from islice(rest, at_once)
     last_rest = time.perf_counter()
     for item in rest:
         now = time.perf_counter()
@@ -44,3 +45,10 @@ def paced(items: Iterable[Item]) -> Iterator[Item]:
             time.sleep(max(_paused_until - now, _REST_SECONDS))
             last_rest = time.perf_counter()
         yield item
+
+
+def paced_sorted(texts: Iterable[str]) -> list[str]:
+    """`sorted` would hold the interpreter from its start to its end."""
+    rest = paced(texts)
+    runs = iter(lambda: sorted(islice(rest, _SHORT)), [])
+    return list(paced(heapq.merge(*runs)))

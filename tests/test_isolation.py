@@ -137,3 +137,8 @@ async def test_a_long_loop_in_a_thread_gives_way_to_a_reply_and_the_replys_own_d
     assert (len([*pacing.paced(range(1001))]), slept) == (1001, [])
     await asyncio.to_thread(list, pacing.paced(range(1001)))
     assert len(slept) == 1
+
+
+def test_a_sort_in_pieces_gives_the_order_of_a_whole_one():
+    texts = [str(number * 7919 % 3500) for number in range(3500)]
+    assert pacing.paced_sorted(texts) == sorted(texts)

@@ -65,7 +65,11 @@ def account(overview: Overview, merged: Merge) -> Change:
         overview.count(touched),
         [entry.text for entry in paced(touched) if bans_common_word(entry, language)],
         bystanders(overview, [entry for entry in paced(touched) if entry.match == "tokens"]),
-        [e.id for e in touched if e.match == "word" and overview.standing(e) is Standing.NO_SAFE_TOKEN],
+        [
+            e.id
+            for e in paced(touched)
+            if e.match == "word" and overview.standing(e) is Standing.NO_SAFE_TOKEN
+        ],
         list(spoiled(overview.server.list_of(scope), overview.plan.matcher)),
         [entry.id for entry in mild if not is_common_word(entry, language)],
         [(entry, doubt) for entry in paced(touched) if (doubt := doubts.about(entry))],

@@ -17,7 +17,7 @@ def between(label: str, before: Server, after: Server) -> tuple[Difference, list
     for scope in before.lists | after.lists:
         if (old := before.list_of(scope)) is (new := after.list_of(scope)):
             continue
-        known, count = {entry.id: entry for entry in old}, len(added) + len(changed) + len(removed)
+        known, count = {entry.id: entry for entry in paced(old)}, len(added) + len(changed) + len(removed)
         for entry in paced(new):
             if (was := known.pop(entry.id, None)) is None:
                 added.append(entry)

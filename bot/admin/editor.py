@@ -108,7 +108,7 @@ class Editor:
 
 def _check_compiles(entries: Sequence[Entry]) -> None:
     """Patterns that are each valid may be too large together."""
-    Matcher(entry for entry in entries if entry.match == "pattern")
+    Matcher(entry for entry in paced(entries) if entry.match == "pattern")
 
 
 def _check_narrower(lists: Mapping[str, Sequence[Entry]]) -> None:

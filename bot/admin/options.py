@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from bot.bias import replacements
 from bot.bias.entries import Entry, with_case, with_forms
 from bot.bias.text import has_letters
+from bot.pacing import paced
 from bot.vocab import forms as word_forms
 
 
@@ -12,10 +13,10 @@ def applied(
     entries: Sequence[Entry], current: Sequence[Entry], language: str, forms: bool | None, case: bool | None
 ) -> list[Entry]:
     """An option that is not given stays as the entry in `current` has it."""
-    known = {entry.identity: entry for entry in current if entry.forms or entry.case}
+    known = {entry.identity: entry for entry in paced(current) if entry.forms or entry.case}
     kept: dict[str, Sequence[str]] = {}
     result = []
-    for entry in entries:
+    for entry in paced(entries):
         before = known.get(entry.identity) if known else None
         if case or (case is None and before and before.case and before.text == entry.text):
             entry = with_case(entry)

@@ -120,7 +120,7 @@ class Overview:
 
     @cached_property
     def _freed(self) -> set[str]:
-        exceptions = (entry for entry in self.entries if entry.is_exception)
+        exceptions = (entry for entry in paced(self.entries) if entry.is_exception)
         return {token for entry in exceptions for token in bias_map.tokens_of(entry, self.plan.facts)}
 
     def is_checked(self, entry: Entry) -> bool:

@@ -6,11 +6,12 @@ from bot.bias import replacements
 from bot.bias.entries import Entry
 from bot.bias.matcher import Matcher
 from bot.bias.scanner import all_hits
+from bot.pacing import paced
 
 
 def spoiled(entries: Sequence[Entry], matcher: Matcher) -> Iterator[tuple[Entry, str]]:
     """Each entry whose replacement holds a ban, with the banned words."""
-    for entry in entries:
+    for entry in paced(entries):
         if entry.replacement:
             texts = replacements.fixed_texts(entry.replacement, is_regex=entry.is_regex)
             found = (

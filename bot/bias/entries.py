@@ -214,8 +214,8 @@ def missing_from(entries: Iterable[Entry], others: Iterable[Entry]) -> list[Entr
 
 def check_size(entries: Sequence[Entry]) -> None:
     for what, count, limit in (
-        ("entries", len(entries) + sum(len(entry.forms) for entry in entries), MAX_ENTRIES),
-        ("patterns", sum(entry.match == "pattern" for entry in entries), MAX_PATTERNS),
+        ("entries", len(entries) + sum(len(entry.forms) for entry in paced(entries)), MAX_ENTRIES),
+        ("patterns", sum(entry.match == "pattern" for entry in paced(entries)), MAX_PATTERNS),
     ):
         if count > limit:
             raise UserError(

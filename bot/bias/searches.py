@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from bot.bias import korean, patterns
 from bot.bias.regexes import Regex, compile_regex, compile_set
 from bot.bias.text import SEPARATOR
-from bot.pacing import paced
+from bot.pacing import paced, paced_sorted
 
 
 class Rule(Struct, frozen=True, gc=False):
@@ -43,15 +43,15 @@ class Terms:
     """
 
     def __init__(self, rules: dict[str, Rule]) -> None:
-        self.terms = sorted(rules)
-        self._rules = [rules[term] for term in self.terms]
+        self.terms = paced_sorted(rules)
+        self._rules = [rules[term] for term in paced(self.terms)]
         self._prefixes = array("i")  # Of each term, the longest other that it begins with, or -1.
         for index, term in paced(enumerate(self.terms)):
             prefix = index - 1
             while prefix >= 0 and not term.startswith(self.terms[prefix]):
                 prefix = self._prefixes[prefix]
             self._prefixes.append(prefix)
-        firsts, seconds = ({term[at : at + 1] for term in self.terms} for at in (0, 1))
+        firsts, seconds = ({term[at : at + 1] for term in paced(self.terms)} for at in (0, 1))
         self._starts = re.compile(_any_of(firsts) + ("" if "" in seconds else f"(?={_any_of(seconds)})"))
         self.longest = max(map(len, self.terms))
 

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
 
 from bot.generation.admission import RefusedError
+from bot.pacing import paced
 from bot.providers import prices
 from bot.providers.client import Client, Endpoint
 from bot.providers.events import Usage
@@ -170,7 +171,7 @@ def _totals(spending: _Spending, dollars: float | None) -> Totals:
 def _summed(batch: list[_Spending]) -> tuple[dict[Key, Totals], Counter[tuple[int, date]]]:
     rows: defaultdict[Key, Totals] = defaultdict(Totals)
     on_operators_key = Counter[tuple[int, date]]()
-    for each in batch:
+    for each in paced(batch, at_once=0):  # Finding a price is slow, and no reply waits for it.
         totals = _totals(each, prices.dollars(each.usage, each.price_table, each.model, each.at))
         rows[each.guild_id, each.at.date(), each.user_id] += totals
         if each.counts_for_operator:

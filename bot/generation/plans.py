@@ -16,6 +16,7 @@ from bot.bias.matcher import Matcher
 from bot.engine import Rules
 from bot.engine.layers import Term, names_in_use
 from bot.generation.stacks import Packs, Sending, Stack
+from bot.pacing import paced
 from bot.providers.profiles import Profile, profile_for
 from bot.storage.cache import StampedCache
 from bot.storage.records import Config, Credential, Scene, Server, Setup
@@ -137,7 +138,7 @@ def compile_plan(
         rules.bias,
         sending.whole,
         rules.matcher,
-        sum(entry.is_ban and not entry.is_checked for entry in active),
+        sum(entry.is_ban and not entry.is_checked for entry in paced(active)),
         is_stale=family is not None and not is_fresh,
         phrases=rules.phrases,
         prefill_works=None if prefill is None else prefill == "honoured",

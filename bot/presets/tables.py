@@ -9,6 +9,7 @@ from itertools import islice
 from typing import get_args
 
 from bot.bias.entries import Match
+from bot.pacing import paced
 from bot.presets import annotations, doubts
 from bot.presets.lines import unquoted, written_rows
 from bot.presets.rows import NUMBER_NAMES, TERM_NAMES, Found, Numbers, Row, field_name, number, term_of
@@ -42,7 +43,7 @@ def table(text: str) -> Found | None:
 
 def _records(text: str, delimiter: str) -> Iterator[tuple[str, list[str]]]:
     reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
-    for cells in reader:
+    for cells in paced(reader):
         if any(cell.strip(" -:") for cell in cells) and not cells[0].startswith("sep="):
             yield f"line {reader.line_num}", cells
 

@@ -10,20 +10,11 @@ from bot.bias.entries import Entry
 from bot.errors import UserError
 from bot.storage import log
 from bot.storage.database import Connection
+from bot.storage.entry_json import decode_entries, decode_lists, encode_entries
 from bot.storage.records import Config, Credential, Difference, Scene, Server, Setup, Snapshot
 from bot.storage.roleplay import RoleplayEdit
 
 UNDO_DEPTH = 10
-
-
-async def decode_entries(stored: bytes) -> list[Entry]:
-    return await asyncio.to_thread(msgspec.json.decode, stored, type=list[Entry])
-
-
-async def decode_lists(stored: bytes) -> dict[str, list[Entry]]:
-    if stored == b"{}":
-        return {}
-    return await asyncio.to_thread(msgspec.json.decode, stored, type=dict[str, list[Entry]])
 
 
 class Edit:
@@ -69,7 +60,7 @@ class Edit:
             """,
             self._guild_id,
             msgspec.json.encode(config),
-            None if is_same else await asyncio.to_thread(msgspec.json.encode, entries),
+            None if is_same else await encode_entries(entries),
             revise,
         )
         self._now(config=config, entries=entries, revision=revision)

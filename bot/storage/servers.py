@@ -12,7 +12,8 @@ from msgspec.structs import replace
 from bot.storage import log
 from bot.storage.cache import StampedCache
 from bot.storage.database import Connection, Database
-from bot.storage.edit import Edit, decode_entries, decode_lists
+from bot.storage.edit import Edit
+from bot.storage.entry_json import decode_entries, decode_lists
 from bot.storage.records import Config, Credential, Scene, Server, Setup
 
 CHANNEL = "hushword_writes"
