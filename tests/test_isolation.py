@@ -114,7 +114,8 @@ async def test_a_list_that_cannot_be_compiled_is_not_stored(app):
 async def test_a_regex_with_a_huge_count_gets_a_clear_answer(world):
     await world.use()
     shown = await world.run("config output set", kind="regex", value="a{99999999999}")
-    assert "went wrong" not in shown.text
+    assert "may be up to 1000" in shown.text
+    assert "free text" in (await world.run("config output show")).text
 
 
 async def test_the_counts_of_an_entry_go_with_it(app, provider):

@@ -177,3 +177,11 @@ async def test_servers_share_a_packs_compiled_form(app):
     one, other = [(await app.planner.get(each)).stack.base[0].rules for each in (GUILD, GUILD + 1)]
     assert one.matcher is other.matcher
     assert one.bias != other.bias
+
+
+async def test_a_packs_regex_is_shown_by_its_example(world):
+    await world.run("config pack add", pack="dashes")
+    shown = await world.run("config pack show", pack="dashes"), await world.bias("test", text="So—no.")
+    for each in shown:
+        assert "the pattern in `It was late—too late.` is **replaced**" in each.text
+        assert "$1" not in each.text

@@ -10,6 +10,7 @@ from bot.admin import differences
 from bot.admin.editor import Editor
 from bot.admin.overview import Overview
 from bot.bias import sampling, terms
+from bot.bias.regexes import check_counts
 from bot.errors import UserError
 from bot.generation.constraints import compile_output
 from bot.generation.meter import Meter
@@ -66,6 +67,8 @@ class Preferences:
                 raise UserError(
                     "That format is empty or is not text. Type it as `value`, or attach it as `file`."
                 )
+            if output.kind == "regex":
+                check_counts(output.value)
             overview = await self._editor.look(guild_id)
             constraint = await asyncio.to_thread(compile_output, output, overview.plan.matcher)
             if output.kind == "grammar":

@@ -64,6 +64,12 @@ def compile_regex(source: str, flags: str = "", *, captures: bool = False, room:
         ) from None
 
 
+def check_counts(source: str) -> None:
+    """RE2 refuses a count that is too large, but takes one of ten digits for plain text."""
+    if any(re.search(r"\d{10}", part[0]) for part in _PART.finditer(source) if part[0][0] == "{"):
+        raise UserError("That regex repeats a part too often. A count in `{}` may be up to 1000.")
+
+
 def compile_set(sources: Sequence[str]) -> Any:
     """One pass over a text then tells which of them it holds."""
     compiled = re2.Set.SearchSet(options(_MAX_SET_MEMORY))

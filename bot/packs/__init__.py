@@ -1,5 +1,6 @@
 """The lists that ship with the project. Each is a TOML file beside this one."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
@@ -16,6 +17,7 @@ class Pack:
     name: str
     summary: str
     entries: tuple[Entry, ...]
+    examples: Mapping[str, str]  # By a regex entry's text.
 
 
 @cache
@@ -24,4 +26,11 @@ def load(name: str) -> Pack:
     if name not in NAMES:
         raise UserError(f"There is no such pack. Choose one of {', '.join(f'`{each}`' for each in NAMES)}.")
     written = source.read(files(__name__).joinpath(f"{name}.toml").read_bytes())
-    return Pack(name, written.summary, tuple(source.entries_of(name, written)))
+    examples = {f"/{each.regex}/": each.example for each in written.regexes.values()}
+    return Pack(name, written.summary, tuple(source.entries_of(name, written)), examples)
+
+
+def example_of(entry: Entry) -> str | None:
+    """A sentence that a pack's regex catches, which tells an admin more than the regex does."""
+    name = entry.id.partition(":")[0]
+    return load(name).examples.get(entry.text) if name in NAMES else None

@@ -39,7 +39,8 @@ def lorebook(document: Any, _: str | None) -> Found | None:
         entries = book if isinstance(book, list) else at(book, "entries")
         listed = list(entries.values()) if isinstance(entries, dict) else items(entries)
         if any(map(_is_lore, listed)) or entries == {}:
-            why = f"Its keywords call up lore, and are not words to keep out. {_NEXT_STEP}"
+            why = f"Its keywords call up lore, and are not words to keep out. {_NEXT_STEP} "
+            why += "In Discord, `/lorebook import` reads a lorebook."
             return Found("a lorebook", [], if_empty=why)
     return None
 

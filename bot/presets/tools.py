@@ -57,7 +57,10 @@ def character_card(document: Any, _: str | None) -> Found | None:
         return None
     rows = pair_rows(items(at(card, "extensions", "risuai", "bias")))
     macros = [word for text in card.values() if isinstance(text, str) for word in _BANNED_MACRO.findall(text)]
-    why = "A card holds no bias list. Export the list from SillyTavern's Logit Bias panel instead."
+    why = (
+        "A card holds no bias list, which SillyTavern exports from its Logit Bias panel. "
+        "To play the character in Discord, use `/character import`."
+    )
     found = Found("a character card", rows + string_rows(macros, "banned macro"), if_empty=why)
     return regex_scripts.added_to(found, at(card, "extensions", "regex_scripts"))
 

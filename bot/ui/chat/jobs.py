@@ -1,8 +1,8 @@
 """Writing a reply into its messages: for the first time, anew, further, or as one of its earlier versions."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Sequence
-from contextlib import aclosing, suppress
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from contextlib import ExitStack, aclosing, contextmanager, suppress
 from dataclasses import dataclass, field, replace
 
 import discord
@@ -160,8 +160,7 @@ class Jobs:
     async def _write(self, question: Question, job: _Job) -> None:
         live, reply, old = job.live, job.reply, job.old.shown
         async with self._chat.admit(question.asker) as route:
-            typing = asyncio.create_task(_keep_typing(question.typing_in, live))
-            try:
+            with _typing(question.typing_in, live):
                 read = await question.read(route, job.old.made)
                 framing = (
                     replace(read.framing, begun=reply.begun, written="") if reply.begun else read.framing
@@ -180,8 +179,6 @@ class Jobs:
                         reply.apply(event)
                         if isinstance(event, Reasoning) and not old.in_one_piece:
                             live.show_thinking(old.text)
-            finally:
-                typing.cancel()
 
     def _notes(self, question: Question, reply: Reply) -> list[str]:
         notes, channel = list(dict.fromkeys(reply.notes)), question.asker.channel_id
@@ -201,9 +198,17 @@ class Jobs:
                 job.stop(_RESTARTING)
 
 
-async def _keep_typing(channel: discord.abc.Messageable | None, live: LiveReply) -> None:
-    await asyncio.sleep(_TYPING_AFTER_SECONDS)
-    with suppress(discord.HTTPException):
-        while channel and not live.is_visible:
-            await channel.typing()
-            await asyncio.sleep(8)  # Discord shows it for ten.
+@contextmanager
+def _typing(channel: discord.abc.Messageable | None, live: LiveReply) -> Iterator[None]:
+    async def keep_typing() -> None:
+        with suppress(discord.HTTPException):
+            while channel and not live.is_visible:
+                await channel.typing()
+                await asyncio.sleep(8)  # Discord shows it for ten.
+
+    def begin() -> None:
+        running.callback(asyncio.create_task(keep_typing()).cancel)
+
+    with ExitStack() as running:
+        running.callback(asyncio.get_running_loop().call_later(_TYPING_AFTER_SECONDS, begin).cancel)
+        yield

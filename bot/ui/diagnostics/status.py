@@ -6,6 +6,7 @@ from bot.generation.counts import REPAIR_TOKENS, TOKENS, step_name
 from bot.ui import markdown as md
 from bot.ui import summary
 from bot.ui.decoding.wording import output, sampling
+from bot.ui.lists import wording as entries
 from bot.ui.providers import wording as providers
 from bot.ui.server.wording import limits
 
@@ -43,7 +44,7 @@ def _repairs(result: Status) -> str | None:
         else "That cost no tokens."
     )
     costliest = ", ".join(
-        f"{md.code(entry.text, 30)} {md.share(tokens, extra)}" for entry, tokens in result.costliest
+        f"{entries.name(entry, 30)} {md.share(tokens, extra)}" for entry, tokens in result.costliest
     )
     return md.lines(
         f"**Repairs**: {', '.join(ways)}. {cost}",

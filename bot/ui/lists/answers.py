@@ -2,6 +2,7 @@
 
 import discord
 
+from bot import packs
 from bot.admin.changes import Change
 from bot.admin.lists import Lists, Removal
 from bot.admin.where import EVERYWHERE, Where
@@ -59,7 +60,7 @@ def replacement_button(lists: Lists, guild: int, entry: Entry, where: Where = EV
     async def act(text: str) -> Answer:
         return changed(lists, await lists.set_replacement(guild, entry.id, text, where))
 
-    label = md.visible(entry.text, 30)
+    label = md.visible(packs.example_of(entry) or entry.text, 30)
     hint = 'What I write instead. "" deletes the term, and a|b gives a choice.'
     return ModalButton(
         f"Replace “{label}”",

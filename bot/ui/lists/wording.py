@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from bot import packs
 from bot.admin.changes import Change
 from bot.admin.files import UncertainReadingError, Upload
 from bot.admin.lists import Page, Removal
@@ -57,14 +58,18 @@ def value(entry: Entry) -> str:
 def effect(entry: Entry) -> str:
     if not entry.replacement:
         return f"**{value(entry)}**"
+    if packs.example_of(entry):
+        return "is **replaced**"
     return "**becomes** " + " or ".join(
         md.code(text, 40) if text else "nothing" for text in choices(entry.replacement)[:4]
     )
 
 
-def name(entry: Entry) -> str:
+def name(entry: Entry, most: int = 50) -> str:
+    if example := packs.example_of(entry):
+        return f"the pattern in {md.code(example, 80)}"
     if entry.kind == "text":
-        return md.code(entry.text, 50)
+        return md.code(entry.text, most)
     return f"id {entry.text}" + (f" = {md.code(entry.origin.text, 20)}" if entry.origin else "")
 
 

@@ -75,7 +75,7 @@ async def show(interaction: Interaction, pack: str) -> None:
 
     async def render(number: int) -> tuple[str, int, int]:
         rows = [
-            f"- {md.code(entry.text, 80)} {wording.effect(entry)}"
+            f"- {wording.name(entry, 80)} {wording.effect(entry)}"
             + f" · also {md.some(entry.forms, 4)}" * bool(entry.forms)
             for entry in found.entries[number * _PAGE_SIZE :][:_PAGE_SIZE]
         ]
