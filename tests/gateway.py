@@ -64,6 +64,7 @@ class Gateway:
     answers: dict = field(default_factory=dict)  # The last text for each interaction.
     refusals: dict = field(default_factory=dict)  # An HTTP method to the status that the channel gives it.
     syncs: int = 0
+    typing_signs: int = 0
     ids: itertools.count = field(default_factory=lambda: itertools.count(1000))
 
     @property
@@ -129,6 +130,8 @@ class Gateway:
             case ["webhooks", _, token, *_]:
                 self.answers[token] = body["content"]
                 return _json(self._message(BOT, body["content"]))
+            case ["channels", _, "typing"]:
+                self.typing_signs += 1
             case ["channels", _, "messages", *message_id]:
                 return self._write(request.method, body, *message_id)
         return web.Response(status=204)

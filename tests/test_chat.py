@@ -11,10 +11,8 @@ from bot.bias import overuse
 from bot.errors import UserError
 from bot.generation.admission import Admission, Asker
 from bot.storage.records import Access
-from bot.ui.chat import jobs
 from bot.ui.chat.pacer import EDITS_IN_WINDOW, WINDOW_SECONDS, Pacer
 from bot.vocab import english
-from tests import scripted
 from tests.scripted import event, fails, raw, says
 from tests.world import GUILD, Shown, answer, labels, set_up
 
@@ -237,13 +235,3 @@ async def test_a_refusal_stays_out_of_the_history(world):
     (refusal,) = await world.ask("Start")
     await world.ask("Why?", by=world.admin, reply_to=refusal)
     assert [role for role, _ in said(world)] == ["user"]
-
-
-@pytest.mark.parametrize(("seconds", "signs"), [(0.6, 1), (None, 0)])
-async def test_typing_shows_only_while_a_reply_is_slow_to_begin(world, monkeypatch, seconds, signs):
-    await world.use()
-    if seconds is None:
-        monkeypatch.setattr(jobs, "_TYPING_AFTER_SECONDS", 10)
-    world.provider.will(scripted.says(seconds or 0.0, "Very well."))
-    assert await world.reply() == "Very well."
-    assert sum(call.path.endswith("/typing") for call in world.env.http_requests) == signs

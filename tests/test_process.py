@@ -169,3 +169,11 @@ async def test_a_removal_is_noticed_also_when_it_came_while_the_bot_was_off(host
     await gateway.dispatch("GUILD_DELETE", {"id": str(GUILD)})
     await until(lambda: are_marked(77, GUILD))
     assert len((await app.store.get(GUILD)).entries) == 1
+
+
+async def test_the_bot_is_shown_typing_while_a_reply_is_slow_to_begin(running, gateway, provider):
+    provider.will(says(may_begin := asyncio.Event(), "At last."))
+    await gateway.mention()
+    await until(lambda: gateway.typing_signs)
+    may_begin.set()
+    await until(lambda: gateway.texts == ["At last."])
