@@ -1,6 +1,7 @@
 """5,000 servers of 200 entries, and 200 replies streaming at once."""
 
 import asyncio
+import gc
 import random
 
 from benchmarks.common import fill, megabytes, open_bench, report, terms, watch
@@ -32,6 +33,7 @@ async def main():
     async with open_bench() as (app, provider):
         for guild_id, model in enumerate(MODELS, SERVERS + 1):
             await set_up(app, guild_id, model=model)
+        gc.freeze()  # As the bot does once it has started.
         idle = megabytes()
         async with watch() as whole:
             for guild_id in guild_ids:

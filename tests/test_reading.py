@@ -223,7 +223,7 @@ def test_a_bad_row_is_skipped_by_number_and_the_rest_is_read():
             {"chat_completion_source": "openai", "bias_preset_selected": "Mine"},
             "refers to `Mine`.*Export preset",
         ),
-        ({"spec": "chara_card_v2", "data": {"name": "A"}}, "character card.*Export"),
+        ({"spec": "chara_card_v2", "data": {"name": "A"}}, "character card.*/character import"),
         (b"\x89PNG\r\n\x1a\n", "character card"),
         (bytes(range(1, 256)), "encrypted preset.*bias.json"),
         ({"parameters": {"bad_words_ids": [[1, 2]]}}, "NovelAI's own vocabulary"),
