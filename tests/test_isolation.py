@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import threading
 from types import SimpleNamespace
 
 import pytest
@@ -10,13 +11,17 @@ from hypothesis import strategies as st
 
 from bot import pacing, validation, workers
 from bot.admin.slots import SMALL_BYTES, Slots
+from bot.bias.entries import text_entry
 from bot.bias.searches import Rule, Terms
 from bot.engine.constraints import Grammar, JsonSchema
 from bot.errors import UserError
+from bot.generation import plans
 from bot.presets.reading import Options
 from bot.storage.fair_cache import FairCache
+from bot.storage.records import Server
 from bot.vocab.cache import VocabularyCache
 from bot.vocab.families import Families
+from tests.gateway import until
 from tests.world import GUILD, answer, set_up
 
 AMBIGUOUS = 'root ::= item+\nitem ::= [a-z ]+ ","?'
@@ -143,3 +148,26 @@ async def test_a_long_loop_in_a_thread_gives_way_to_a_reply_and_the_replys_own_d
 def test_a_sort_in_pieces_gives_the_order_of_a_whole_one():
     texts = [str(number * 7919 % 3500) for number in range(3500)]
     assert pacing.paced_sorted(texts) == sorted(texts)
+
+
+@pytest.mark.parametrize(("entries", "at_once"), [(1, 2), (1001, 5)])
+async def test_short_lists_are_compiled_in_turns_and_long_ones_take_no_turn(
+    app, monkeypatch, entries, at_once
+):
+    listed = [text_entry(f"word{number}", -100, "word") for number in range(entries)]
+    begun, may_end, compile_plan = [], threading.Event(), plans.compile_plan
+
+    def held(*arguments):
+        begun.append(may_end.is_set())
+        may_end.wait()
+        return compile_plan(*arguments)
+
+    monkeypatch.setattr(plans, "compile_plan", held)
+    all_five = asyncio.gather(*(app.planner.of(Server(number, entries=listed)) for number in range(1, 6)))
+    try:
+        await until(lambda: len(begun) >= at_once)
+        await asyncio.sleep(0.05)
+    finally:
+        may_end.set()
+    await all_five
+    assert begun.count(False) == at_once

@@ -3,8 +3,9 @@
 import asyncio
 import dataclasses
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, islice
 
 from msgspec.structs import replace
 
@@ -29,6 +30,8 @@ CACHED_LONG_TERMS = 600_000  # and apart from them, ten lists at the limit.
 _PLAN_WEIGHT = 20  # What a plan with an empty list counts as, in terms,
 _PATTERN_WEIGHT = 50  # and a compiled pattern.
 _BYTES_PER_TERM = 400
+_QUICK_WEIGHT = 1000  # A plan of this many terms is compiled in milliseconds.
+_QUICK_AT_ONCE = 2  # Dozens of threads, as after a restart, would keep the interpreter from the event loop.
 
 
 @dataclass(frozen=True, slots=True)
@@ -103,6 +106,12 @@ def _packs_on(config: Config) -> list[str]:
     return [] if config.paused else [name for name in packs.NAMES if name in config.packs]
 
 
+def _is_quick(server: Server) -> bool:
+    """Only such plans take turns, so that none waits for a slow one."""
+    entries = islice(chain(server.entries, *server.narrower.values()), _QUICK_WEIGHT + 1)
+    return sum(_PATTERN_WEIGHT if entry.match == "pattern" else 1 for entry in entries) <= _QUICK_WEIGHT
+
+
 def compile_plan(
     server: Server, family: Family | None, shared: Packs | None = None, lexicon: Lexicon | None = None
 ) -> Plan:
@@ -155,6 +164,7 @@ class Planner:
             self._load, CACHED_TERMS, lambda plan: plan.weight, CACHED_LONG_TERMS
         )
         self._packs = Packs()
+        self._quick_turns = asyncio.Semaphore(_QUICK_AT_ONCE)
         store.keep_true(self._plans)
 
     async def get(self, guild_id: int) -> Plan:
@@ -235,4 +245,5 @@ class Planner:
         if sending.facts and not self._packs.has(_packs_on(server.config), sending):
             loaded = await self._vocabularies.at_hand(family)
             lexicon = loaded.lexicon if loaded and loaded.facts == sending.facts else None
-        return await asyncio.to_thread(compile_plan, server, family, self._packs, lexicon)
+        async with self._quick_turns if _is_quick(server) else nullcontext():
+            return await asyncio.to_thread(compile_plan, server, family, self._packs, lexicon)
