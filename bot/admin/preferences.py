@@ -67,10 +67,10 @@ class Preferences:
                 raise UserError(
                     "That format is empty or is not text. Type it as `value`, or attach it as `file`."
                 )
-            if output.kind == "regex":
-                check_counts(output.value)
             overview = await self._editor.look(guild_id)
             constraint = await asyncio.to_thread(compile_output, output, overview.plan.matcher)
+            if output.kind == "regex":  # Only now is it known to be short, and quick to take apart.
+                await asyncio.to_thread(check_counts, output.value)
             if output.kind == "grammar":
                 constraint.form_on(self._router.require(overview.plan).target)
         return await self._change(guild_id, "output change", lambda config: replace(config, output=output))
