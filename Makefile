@@ -3,6 +3,8 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 ON_TWO_CORES := --numprocesses 2 --dist worksteal
+# Or each run, and each worker process that it starts, would compile the source again.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo run quick test lint docs check-wheels bench bench-replay bench-model bench-edits bench-fresh bench-bans screenshot
 

@@ -13,6 +13,7 @@ from hypothesis import HealthCheck, settings
 
 from bot import cli
 from bot.app import open_app
+from bot.concurrency import pacing
 from bot.model_card import ModelCard
 from bot.providers import model
 from bot.storage import embedded
@@ -45,6 +46,7 @@ def pytest_collection_modifyitems(items):
         if _SERVICES.isdisjoint(item.fixturenames):
             item.add_marker("quick")
     gc.freeze()
+    pacing._TURN_SECONDS = 0.05  # Its many short rests would add a third to each load of a vocabulary.
     gc.set_threshold(50_000)  # A full collection walks every loaded vocabulary and dictionary.
 
 

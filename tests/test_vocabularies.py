@@ -179,7 +179,12 @@ def test_only_a_few_vocabularies_stay_loaded(vocabulary_cache):
     assert [small.loaded(family) is not None for family in families] == [False, True]
 
 
-def test_the_count_of_tokens_is_kept_on_disk_and_a_damaged_one_is_made_anew(vocabulary_cache, tmp_path):
+def test_the_count_of_tokens_is_kept_on_disk_and_a_damaged_one_is_made_anew(
+    vocabulary_cache, tmp_path, monkeypatch
+):
+    """It counts one language, in this process. The tests' own cache is filled by the worker, with all."""
+    monkeypatch.setattr(use_tables.workers, "call", lambda function, *given, **_: function(*given))
+    monkeypatch.setattr(use_tables.word_lists, "codes", lambda: ["en"])
     family = FAMILIES.all["r50k_base"]
     source = vocabulary_cache.path(family)
     kept = tmp_path / f"r50k_base-digest-{RULE_VERSION}.use"

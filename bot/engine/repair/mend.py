@@ -4,6 +4,7 @@ import asyncio
 import re
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import islice
 
 from bot.editing.draft import Sentence
 from bot.editing.free_edits import freely_edited
@@ -40,7 +41,7 @@ class Mend(SideRequestStep):
             if "\n" not in passage.text:
                 start = (await problem.sentence()).end
                 problem.upcoming(start, 0)  # Takes in what has arrived.
-                batch += await asyncio.to_thread(lambda: list(self._later(problem, start)))
+                batch += await asyncio.to_thread(lambda: list(islice(self._later(problem, start), _AT_ONCE)))
             model = self.model
             await self._ask_for(list({each.text: each for each in batch}.values())[:_AT_ONCE])
             if self.model is not model:  # The editor has failed, so its answers count for nothing.
