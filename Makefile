@@ -6,7 +6,7 @@ ON_TWO_CORES := --numprocesses 2 --dist worksteal
 # Or each run, and each worker process that it starts, would compile the source again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo run quick test lint docs check-wheels bench bench-replay bench-model bench-edits bench-fresh bench-bans screenshot
+.PHONY: demo run quick test lint docs check-wheels check-sillytavern bench bench-replay bench-model bench-edits bench-fresh bench-bans screenshot
 
 demo: .venv/has-demo
 	@$(BIN)/hushword demo $(ARGS)
@@ -32,6 +32,9 @@ docs: .venv/has-dev
 check-wheels: | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt uv
 	$(BIN)/python -m tests.wheels
+
+check-sillytavern: .venv/has-dev
+	$(BIN)/pytest tests/check_sillytavern.py --capture=no $(ARGS)
 
 screenshot: .venv/has-dev
 	$(BIN)/python -m tests.browser docs

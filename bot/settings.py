@@ -138,6 +138,8 @@ class Settings(BaseSettings):
     novelai_base_url: Url = "https://text.novelai.net/oa/v1"
     openai_api_key: Secret = None
     openai_base_url: Url = "https://api.openai.com/v1"
+    anthropic_api_key: Secret = None
+    anthropic_base_url: Url = "https://api.anthropic.com/v1"
     mistral_api_key: Secret = None
     mistral_base_url: Url = "https://api.mistral.ai/v1"
     xai_api_key: Secret = None

@@ -1,4 +1,4 @@
-"""A scripted OpenAI-compatible provider, and a model hub, on loopback."""
+"""A scripted provider, and a model hub, on loopback."""
 
 import asyncio
 import json
@@ -12,6 +12,7 @@ from aiohttp import web
 
 from bot.providers.profiles import PROFILES
 from bot.settings import Settings
+from tests.protocols import translator
 
 _SAMPLERS = ["temperature", "top_p", "max_tokens", "stop", "frequency_penalty"]
 _FULL = [*_SAMPLERS, "logit_bias", "logprobs", "top_logprobs", "response_format", "structured_outputs"]
@@ -38,6 +39,7 @@ MODELS = {
     "google": [{"id": "models/gemini-3.8-flash"}],
     "novelai": [{"id": "glm-4-6"}],
     "openai": [{"id": "gpt-4.1-mini"}],
+    "anthropic": [{"id": "claude-haiku-4-5"}],
     "mistral": [{"id": "mistral-small-latest"}],
     "xai": [{"id": "grok-4.3"}],
     "moonshot": [{"id": "moonshot-v1-32k"}],
@@ -60,9 +62,10 @@ def raw(*steps):
     async def respond(request):
         response = web.StreamResponse(headers={"Content-Type": "text/event-stream"})
         await response.prepare(request)
+        translate = translator(request.path)
         for step in steps:
             if isinstance(step, bytes):
-                await response.write(step)
+                await response.write(translate(step))
             else:
                 await (step.wait() if isinstance(step, asyncio.Event) else asyncio.sleep(step))
         return response
@@ -113,6 +116,7 @@ class Request:
     key: str | None
     content: bytes
     at: float
+    headers: dict
 
     @property
     def body(self):
@@ -126,7 +130,7 @@ class Provider:
     files: dict = field(default_factory=dict)  # The hub's: a path to bytes, or to a handler.
     pages: dict = field(default_factory=dict)  # A provider's other paths, with the JSON that they give.
     downloads: list = field(default_factory=list)
-    requests: list = field(default_factory=list)  # Chat requests only.
+    requests: list = field(default_factory=list)  # Those for a model's text only.
     script: deque = field(default_factory=deque)
     default: object = field(default_factory=lambda: says("Very ", "well."))
     is_down: bool = False
@@ -159,7 +163,9 @@ class Provider:
     async def handle(self, request):
         request = request.clone(client_max_size=_LARGEST_REQUEST)
         provider, _, path = request.path[1:].partition("/")
-        key = request.headers.get("Authorization", "").removeprefix("Bearer ") or None
+        key = request.headers.get("Authorization", "").removeprefix("Bearer ") or request.headers.get(
+            "X-Api-Key"
+        )
         if provider == "hub":
             self.downloads.append((path, key))
             found = self.files.get(path)
@@ -172,17 +178,18 @@ class Provider:
             return await fails(503, "down")(request)
         if key == BAD_KEY and (path != "models" or provider not in _PUBLIC_LISTS):
             return await fails(401, f"Incorrect API key provided: {key}")(request)
+        if path in self.pages:
+            page, given = self.pages[path], await request.json() if request.body_exists else request.query
+            return web.json_response(page(given) if callable(page) else page)
         if request.method == "GET":
-            if path in self.pages:
-                page = self.pages[path]
-                return web.json_response(page(request.query) if callable(page) else page)
             models = self.models.get(provider)
             if path == "models" and models is None:
                 raise web.HTTPNotFound
             return web.json_response({"data": models if path == "models" else {}})
-        if not path.endswith("chat/completions"):
+        if not path.endswith(("completions", "completion", "messages")):
             raise web.HTTPNotFound
-        self.requests.append(Request(provider, path, key, await request.read(), time.perf_counter()))
+        content = await request.read()
+        self.requests.append(Request(provider, path, key, content, time.perf_counter(), request.headers))
         self.streams += 1
         try:
             return await (self.script.popleft() if self.script else self.default)(request)

@@ -16,7 +16,12 @@ from tests.gateway import until
 CLIENT_KEY, OPERATOR_KEY, TOKEN = "sk-client-0123456789", "sk-operator-9876543210", "token-0123456789abcdef"
 HELLO = [{"role": "user", "content": "Hello?"}]
 PLAIN = "acme-1"  # Its vocabulary is unknown, so it gets no bias.
-_TLS = ssl.create_default_context()  # Or each client would load the certificates again.
+TLS = ssl.create_default_context()  # Or each client would load the certificates again.
+
+
+def fixture(name):
+    """Returns a request's body in the shape that SillyTavern sends."""
+    return json.loads((Path(__file__).parent / "fixtures" / "sillytavern" / f"{name}.json").read_text())
 
 
 def chunk(delta=None, finish=None, choice=None, **top):
@@ -41,6 +46,10 @@ class Served:
     http: aiohttp.ClientSession
     page_url: str = ""
 
+    @property
+    def root(self):
+        return self.url.removesuffix("/v1")
+
     async def create(self, messages=HELLO, model=PLAIN, **fields):
         return await self.client.chat.completions.create(model=model, messages=messages, **fields)
 
@@ -53,12 +62,14 @@ class Served:
         chunks = await self.chunks(*arguments, **fields)
         return "".join(choice.delta.content or "" for each in chunks for choice in each.choices)
 
-    async def send(self, method="POST", path="/chat/completions", key=CLIENT_KEY, headers=None, **options):
+    async def send(
+        self, method="POST", path="/chat/completions", key=CLIENT_KEY, headers=None, url=None, **options
+    ):
         """Sends a request without the OpenAI client, and returns the response with its body read."""
         if method == "POST" and "data" not in options:
             options.setdefault("json", {"model": PLAIN, "messages": HELLO})
         headers = ({} if key is None else {"Authorization": f"Bearer {key}"}) | (headers or {})
-        response = await self.http.request(method, self.url + path, headers=headers, **options)
+        response = await self.http.request(method, url or self.url + path, headers=headers, **options)
         await response.read()
         return response
 
@@ -87,7 +98,7 @@ async def starter(provider, folder):
             server = open_server(settings, ServeOptions(name, packs, [file], port=port), lines.append, cache)
             running = await stack.enter_async_context(server)
             url = running.url
-            transport = openai.DefaultAsyncHttpxClient(verify=_TLS)
+            transport = openai.DefaultAsyncHttpxClient(verify=TLS)
             client = openai.AsyncOpenAI(
                 base_url=url, api_key=CLIENT_KEY, max_retries=0, http_client=transport
             )

@@ -28,7 +28,7 @@ class Mode:
         None
     )  # Gives a status and an error, for what else the documents forbid.
     continues: object = lambda path, body: False
-    usage: str = "asked"  # Or always, or never.
+    usage: str = "asked"  # Or always, never, or in its own events.
     usage_chunk: object = lambda usage: {"choices": [], "usage": usage}
     echoes: bool = False  # A prefill.
     lists_bare: bool = False  # Its list is an array.

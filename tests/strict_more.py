@@ -1,4 +1,4 @@
-"""The strict modes of OpenAI, Mistral, xAI, Moonshot, Groq, NanoGPT, Chutes, Featherless and Together."""
+"""The strict modes of OpenAI, Anthropic, Mistral, xAI, Moonshot, and of five hosts of open models."""
 
 from tests.strict_mode import LOGPROBS, PENALTIES, Mode, openai_error
 
@@ -30,6 +30,35 @@ def _check_openai(_path, body):
     if model == "gpt-6.1-sol" and effort == "none":
         return 400, openai_error("It does not support 'none'.", "unsupported_value", param=_EFFORT)
     return None
+
+
+def _anthropic(status, message, kind="invalid_request_error"):
+    return status, {"type": "error", "error": {"type": kind, "message": message}}
+
+
+def _check_anthropic(path, body):
+    if not path.endswith("/messages"):  # Its route for OpenAI's clients passes over what it does not take.
+        return None
+    last, thinking = body["messages"][-1], body.get("thinking", {})
+    is_old, samplers = "-4-5" in body["model"], {"temperature", "top_p", "top_k"} & body.keys()
+    has_prefill, thinks = last["role"] == "assistant", thinking.get("type", "disabled") != "disabled"
+    problems = {
+        "max_tokens: Field required": "max_tokens" not in body,
+        "stop: Extra inputs are not permitted": "stop" in body,
+        'Unexpected role "system"': any(each["role"] == "system" for each in body["messages"]),
+        "text content blocks must be non-empty": not all(each["content"] for each in body["messages"]),
+        "This model does not support assistant message prefill.": has_prefill and (thinks or not is_old),
+        "final assistant content cannot end with trailing whitespace": has_prefill
+        and last["content"][-1] == " ",
+        "`temperature` is deprecated for this model.": samplers and not is_old,
+        "`temperature` may only be set to 1 when thinking is enabled": samplers and thinks,
+        "`temperature` and `top_p` cannot both be specified": {"temperature", "top_p"} <= samplers,
+        "temperature: range: 0..1": body.get("temperature", 0) > 1,
+        '"thinking.type" is not supported for this model': thinking.get("type")
+        == ("adaptive" if is_old else "enabled"),
+        "`max_tokens` must be greater": body.get("max_tokens", 1) <= thinking.get("budget_tokens", 0),
+    }
+    return next((_anthropic(400, message) for message, is_so in problems.items() if is_so), None)
 
 
 def _mistral(status, message, kind="invalid_request_error", code=None):
@@ -91,6 +120,26 @@ def modes():
                 ((403, openai_error("No access.", "model_not_found")), "does not serve this model"),
             ],
             check=_check_openai,
+        ),
+        "anthropic": Mode(
+            [{"id": "claude-sonnet-5", "max_input_tokens": 1_000_000}, {"id": "claude-haiku-4-5-20251001"}],
+            {"system", "thinking", "output_config", "top_k", "stop_sequences"},
+            lambda body: body.get("thinking", {"type": "disabled"}) != {"type": "disabled"},
+            [
+                (_anthropic(401, "invalid x-api-key", "authentication_error"), "refused the API key"),
+                (_anthropic(400, "Your credit balance is too low to access the API."), "no balance"),
+                (
+                    _anthropic(400, "You have reached your specified API usage limits."),
+                    "its own spending limit",
+                ),
+                (_anthropic(403, "Not allowed to use this resource.", "permission_error"), "the key is good"),
+                (_anthropic(404, "model: claude-haiku-4-5", "not_found_error"), "does not serve this model"),
+                (_anthropic(529, "Overloaded", "overloaded_error"), "fault on its side"),
+            ],
+            unknown=lambda name: _anthropic(400, f"{name}: Extra inputs are not permitted"),
+            check=_check_anthropic,
+            continues=lambda *_: True,
+            usage="in its own events",
         ),
         "mistral": Mode(
             [{"id": "mistral-embed"}, {"id": "mistral-small-latest", "max_context_length": 262_144}],

@@ -88,7 +88,7 @@ async def test_a_stream_that_was_closed_early_is_counted_by_estimate(provider):
     ids=["crlf", "no-empty-lines", "cut", "data-on-two-lines", "large", "never-done"],
 )
 async def test_each_way_of_framing_events_is_read(provider, stream, monkeypatch):
-    monkeypatch.setattr("bot.providers.openai_chat.answer._USAGE_SECONDS", 0.05)
+    monkeypatch.setattr("bot.providers.protocols.reading._USAGE_SECONDS", 0.05)
     provider.will(raw(*stream))
     result = await reply(provider, [])
     assert (result.text, result.failure) == ("Hi.", None)

@@ -19,7 +19,7 @@ async def test_a_first_switch_is_enough_to_chat_and_the_bias_goes_only_where_it_
             None if name == "custom" else f"sk-{name}-0123456789",
         )
         assert ("logit_bias" in request.body) == (
-            name not in ("google", "novelai", "mistral", "groq", "custom")
+            name not in ("google", "novelai", "anthropic", "mistral", "groq", "custom")
         )
         assert request.body.get("provider") == (
             {"require_parameters": True} if name == "openrouter" else None

@@ -238,10 +238,10 @@ async def test_no_other_field_carries_the_unchecked_text(served, provider, strea
 @pytest.mark.parametrize(
     ("path", "fields", "status", "words"),
     [
-        ("/completions", {"prompt": "Hi"}, 404, "Choose Chat Completion"),
-        ("/messages", {}, 404, "source Custom"),
+        ("/completions", {}, 400, "`prompt`"),
+        ("/messages", {"system": 3}, 400, "system"),
         ("/v1beta/models/gemini-3-flash:generateContent", {}, 404, "source Custom"),
-        ("/responses", {}, 404, "serves only"),
+        ("/responses", {}, 404, "only by POST"),
         ("/chat/completions", {"n": 2}, 400, "Set `n`"),
         ("/chat/completions", {"modalities": ["text", "audio"]}, 400, "spoken"),
         ("/chat/completions", {"messages": []}, 400, "is empty"),

@@ -9,7 +9,7 @@ import openai
 import pytest
 
 from bot.errors import UserError
-from bot.providers.openai_chat.body import merged
+from bot.providers.protocols.fields import merged
 from bot.serve.server import ServeOptions, open_server
 from tests.scripted import fails, obeys, says
 from tests.serving import CLIENT_KEY, HELLO, starter

@@ -39,7 +39,7 @@ async def test_the_first_chat_and_its_repair_are_never_rejected_and_do_not_think
         assert await world.reply() == STORY.replace("smirks", "grins")
         month = (await world.app.services.usage.report(GUILD, world.member.id)).month
     assert (mode.rejected, mode.thought) == ([], 0)
-    assert (month.requests, month.cached) == (3, 0 if mode.usage == "never" else 100)
+    assert (month.requests, month.cached) == (3, {"never": 0, "in its own events": 150}.get(mode.usage, 100))
 
 
 @EACH_PROVIDER
@@ -115,6 +115,15 @@ async def test_no_sampler_is_sent_that_the_model_is_known_to_refuse(provider, na
     target = target_on(provider, name, mode.models[-1]["id"])
     assert (await reply(provider, [], target, Request(HELLO.messages, sampling))).text == STORY
     assert mode.rejected == []
+
+
+@pytest.mark.parametrize("model", ["claude-haiku-4-5", "claude-opus-4-7", "claude-sonnet-5"])
+@pytest.mark.parametrize("level", ["off", "high"])
+async def test_each_kind_of_claude_gets_the_thinking_and_the_samplers_that_it_takes(provider, model, level):
+    mode = be_strict(provider, "anthropic")
+    request = Request(HELLO.messages, {"thinking": level, "temperature": 0.5, "top_k": 9, "max_tokens": 6000})
+    assert (await reply(provider, [], target_on(provider, "anthropic", model), request)).text == STORY
+    assert (mode.rejected, mode.thought) == ([], level == "high")
 
 
 @pytest.mark.parametrize("name", ["mistral", "moonshot", "groq"])

@@ -29,7 +29,7 @@ from bot.errors import UserError, for_discord
 from bot.lists import suggestions
 from bot.matching.overuse import Overused
 from bot.matching.scanner import all_hits
-from bot.providers.model import PROTOCOLS
+from bot.providers.model import body_for
 from bot.providers.profile import Form
 from bot.storage.log import LoggedChange
 from bot.storage.tallies import Tallies
@@ -149,7 +149,7 @@ class Diagnostics:
         request, _ = await self._chat.request(route, turns, framing, has_older=has_older)
         rules, request = await prepared(route.plan.rules, route.target, request)
         overview = await _on(replace(route, plan=replace(route.plan, rules=rules)), overview)
-        body = PROTOCOLS[route.profile.protocol].request(route.target, request.prompt(rules)).body
+        body = body_for(route.target, request.prompt(rules))
         ids = self._router.last_replies.get(guild_id, LastReply()).temporary_ids
         vocabulary = overview.vocabulary.lexicon.vocabulary if overview.vocabulary else None
         temporary = [(token, vocabulary.piece(token) if vocabulary else "") for token in ids]

@@ -6,11 +6,12 @@ from bot.engine.reply import Engine
 from bot.engine.request import Request
 from bot.engine.tally import Tally
 from bot.errors import Cause, Failure
-from bot.providers.events import Declined, Extra, Finish, Reasoning, Text, ToolCall, Usage
+from bot.providers.events import Block, Declined, Extra, Finish, Reasoning, Text, ToolCall, Usage
 from bot.providers.target import Target
 from bot.rules.compiled import Rules
 
 __all__ = [
+    "Block",
     "Cause",
     "Declined",
     "EditorFailed",

@@ -41,6 +41,10 @@ class Continuation:
         self.has_echoed = False  # The model has repeated all that it was given,
         self.has_begun_again = False  # or written another version of it.
 
+    @property
+    def has_text(self) -> bool:
+        return bool(self._new.strip())
+
     def feed(self, chunk: str, *, final: bool = False, can_retract: bool = True) -> Edit | None:
         """Returns an edit of `kept` that ends with the new text, or None while more text could change it."""
         self._new += chunk

@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from bot.providers.events import Declined, Extra, Finish, Reasoning, Text, ToolCall, Usage
+from bot.providers.events import Block, Declined, Extra, Finish, Reasoning, Text, ToolCall, Usage
 
 TOO_LONG = "max_characters"  # The reason of a `Finish`, beside the provider's own.
 UNCHECKED_NOTE = "The format of this reply could not be checked, so it may not be the required one."
@@ -67,6 +67,7 @@ Event = (
     | Reasoning
     | Declined
     | ToolCall
+    | Block
     | Extra
     | Repair
     | Retry

@@ -23,6 +23,7 @@ from bot.engine.speakers import in_one_voice
 from bot.errors import Cause, Failure
 from bot.providers.estimates import estimate_tokens
 from bot.providers.events import (
+    Block,
     Declined,
     Extra,
     Finish,
@@ -57,6 +58,7 @@ class DraftFeeder:
         self.failure: Failure | None = None  # Of a rewind that cut the reply short. It comes after the text.
         self.rewind_failure: Failure | None = None  # Of the last rewind, if its request failed.
         self._fallback: tuple[str, Finish] | None = None
+        self._block: Block | None = None  # It waits until the text before it has been released.
         self._stream = self._open(self.prompt)
         if self._kept:
             self._begin()
@@ -67,6 +69,10 @@ class DraftFeeder:
             await asyncio.to_thread(self.draft.advance)
         elif self.draft.advance():
             await self._slices.give_way(is_behind=self.draft.has_unchecked)
+        elif self._block:
+            self._context.emit(self._block)
+            self._block = None
+            self.draft.cut(len(self.draft.text))  # More text may follow.
         elif self.draft.is_checked:
             return False
         elif self._by_sentence and self._continuation is None:
@@ -76,7 +82,7 @@ class DraftFeeder:
         return True
 
     def take_arrived(self) -> None:
-        while event := self._stream.next_if_arrived():
+        while not self._block and (event := self._stream.next_if_arrived()):
             self._take(event)
 
     async def resume(self, prompt: Prompt, keep: int, step: str, entry_ids: Sequence[str]) -> bool:
@@ -198,13 +204,24 @@ class DraftFeeder:
             case WasReasoning():
                 emit(Reasoning(self.draft.upcoming(len(self._kept), self._context.request.max_characters)))
                 self._begin()
-            case Reasoning() if self.prompt.is_repair:
+            case Reasoning() | Block(is_reasoning=True) if self.prompt.is_repair:
                 pass  # The reader has the reply's reasoning, and may have text after it.
             case Extra(answer, choice) if self.prompt.is_repair:
                 emit(Extra(answer, choice, {}))
-            case Reasoning() | ToolCall() | Extra() | Declined():
-                self.has_tool_calls |= isinstance(event, ToolCall)
+            case Block() if self._has_unreleased_text:
+                self._add("", final=True)
+                self._block, self.has_tool_calls = event, True
+                self.draft.end()
+            case ToolCall() | Block(is_reasoning=False):
+                self.has_tool_calls = True
                 emit(event)
+            case Reasoning() | Block() | Extra() | Declined():
+                emit(event)
+
+    @property
+    def _has_unreleased_text(self) -> bool:
+        is_held = self._continuation is not None and self._continuation.has_text
+        return is_held or bool(self.draft.upcoming(self.draft.fixed, SLICE).strip())
 
     def _add(self, text: str, *, final: bool = False) -> None:
         is_first_prefill = (

@@ -75,6 +75,8 @@ def _next_speaker(labels: Sequence[str], request: Request) -> str:
     """Returns whose turn it is in a client's group chat."""
     if label := _LABEL.match(f"{request.prefill} "):
         return label[1]
+    if request.relay and isinstance(name := request.relay.prefill_message.get("name"), str):
+        return name
     ends = (
         text_of(each) for each in (request.messages[-1], request.messages[0]) if each["role"] != "assistant"
     )

@@ -76,7 +76,7 @@ class Engine:
             events.append(event)
 
         # An error in a side request may be due to its other fields, so the writer does not learn from it.
-        editors = [Model(self._client, target, shares_quirks=False)]
+        editors = [Model(self._client, target.for_instructions, shares_quirks=False)]
         if editor:
             editors.insert(0, Model(self._client, editor, waits=False))
         budget = Budget(self._retry_budget * request.may_request)

@@ -17,7 +17,7 @@ from bot.errors import Cause
 from bot.model_card import ModelCard
 from bot.providers import checks
 from bot.providers.choosing import preferred
-from bot.providers.client import Client, Endpoint
+from bot.providers.client import Client, Endpoint, HttpRequest
 from bot.providers.failures import ProviderError
 from bot.providers.profile import Profile
 from bot.providers.profiles import PROFILES, profile_for
@@ -26,7 +26,7 @@ FRESH_SECONDS = 600
 _TRIED_MODELS = 6
 # Most lists do not say which models see images.
 _SEES_IMAGES = re.compile(
-    r"vision|llava|pixtral|[-_]vl\b|glm-[0-9.]+v\b|gemma-(3-(4|12|27)b|4)|llama-4|^gpt-(4o|4\.1|[5-9])"
+    r"vision|llava|pixtral|[-_]vl\b|glm-[0-9.]+v\b|gemma-(3-(4|12|27)b|4)|llama-4|^claude|^gpt-(4o|4\.1|[5-9])"
 )
 _OTHER_TYPES = (
     "language",
@@ -73,7 +73,9 @@ class _Row(Struct):
     max_model_len: int | None = None
     context_window: int | None = None  # Groq's name.
     max_context_length: int | None = None  # Mistral's.
+    max_input_tokens: int | None = None  # Anthropic's.
     max_completion_tokens: int | None = None
+    max_tokens: int | None = None
     type: Any = None
     architecture: _Architecture | None = None
     meta: _Meta | None = None
@@ -106,6 +108,7 @@ def _listed_model(row: _Row) -> ModelCard:
         or row.max_model_len
         or row.context_window
         or row.max_context_length
+        or row.max_input_tokens
         or meta.n_ctx,
         takes_images="image" in inputs if inputs else bool(_SEES_IMAGES.search(row.id.lower())),
         must_think=bool(row.reasoning and row.reasoning.mandatory),
@@ -113,7 +116,9 @@ def _listed_model(row: _Row) -> ModelCard:
         owner="ik_llamacpp" if row.owned_by == "llamacpp" and row.max_model_len else row.owned_by,
         vocabulary_size=meta.n_vocab,
         efforts=tuple(filter(None, (row.reasoning or _Reasoning()).supported_efforts or ())),
-        longest_reply=(row.top_provider or _TopProvider()).max_completion_tokens or row.max_completion_tokens,
+        longest_reply=(row.top_provider or _TopProvider()).max_completion_tokens
+        or row.max_completion_tokens
+        or (row.max_input_tokens and row.max_tokens),
         expires=row.expiration_date,
     )
 
@@ -180,7 +185,7 @@ class Catalogue:
 
     async def _refresh(self, endpoint: Endpoint) -> None:
         provider = endpoint.profile.key
-        listing = await self._client.get(endpoint, "/models")
+        listing = await self._client.get(endpoint, endpoint.profile.models_path)
         try:
             models = await asyncio.to_thread(parse, listing)
         except (msgspec.DecodeError, UnicodeError):
@@ -216,9 +221,10 @@ class Catalogue:
         return replace(info, context=_number(answer, field, info.id))
 
     async def _ask_engine(self, endpoint: Endpoint, path: str) -> dict[str, Any]:
-        root = Endpoint(endpoint.profile, endpoint.base_url.removesuffix("/v1"), endpoint.key)
         try:
-            return msgspec.json.decode(await self._client.get(root, path), type=dict[str, Any])
+            return msgspec.json.decode(
+                await self._client.fetch(endpoint, HttpRequest(endpoint.root + path)), type=dict[str, Any]
+            )
         except (ProviderError, msgspec.DecodeError):
             return {}
 

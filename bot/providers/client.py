@@ -4,6 +4,7 @@ from collections.abc import AsyncIterator, Callable, Hashable, Mapping, Sequence
 from contextlib import asynccontextmanager
 from copy import copy
 from dataclasses import dataclass, field
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
 import aiohttp
@@ -35,6 +36,11 @@ class Endpoint:
     is_operators_key: bool = False
     headers: Mapping[str, str] = field(default_factory=dict, repr=False, hash=False)
 
+    @property
+    def root(self) -> str:
+        """The address under which a local engine has its own routes."""
+        return self.base_url.removesuffix("/v1")
+
     def failure(self, cause: Cause) -> ProviderError:
         return ProviderError(self.profile.label, cause)
 
@@ -50,9 +56,9 @@ class Endpoint:
 
 class HttpRequest(NamedTuple):
     url: str
-    body: dict[str, Any]
-    messages: Sequence[Message]  # Those that the body holds, for an estimate of its tokens.
-    is_streamed: bool
+    body: dict[str, Any] | None = None  # Without one, it is a GET.
+    messages: Sequence[Message] = ()  # Those that the body holds, for an estimate of its tokens.
+    headers: Mapping[str, str] = MappingProxyType({})  # They win over a client's.
 
 
 UsageReport = Callable[[Endpoint, str, Usage], None]
@@ -84,29 +90,31 @@ class Client:
         self.quirks.pop(place, None)
 
     async def get(self, endpoint: Endpoint, path: str) -> bytes:
-        async with self.send(endpoint, path) as response:
+        return await self.fetch(endpoint, HttpRequest(endpoint.base_url + path))
+
+    async def fetch(self, endpoint: Endpoint, request: HttpRequest) -> bytes:
+        async with self.send(endpoint, request) as response:
             return await read_whole(endpoint, response)
 
     @asynccontextmanager
-    async def send(
-        self, endpoint: Endpoint, request: HttpRequest | str
-    ) -> AsyncIterator[aiohttp.ClientResponse]:
-        """Posts a request, or gets a path. Every failure, also of the reading, is a `ProviderError`."""
-        headers = {**endpoint.headers, "Content-Type": "application/json"}
-        if endpoint.key:
-            headers["Authorization"] = f"Bearer {endpoint.key}"
+    async def send(self, endpoint: Endpoint, request: HttpRequest) -> AsyncIterator[aiohttp.ClientResponse]:
+        """Sends a request. Every failure, also of the reading, is a `ProviderError`."""
+        headers = {**endpoint.profile.headers, **endpoint.headers, **request.headers}
+        headers["Content-Type"] = "application/json"
+        for name in endpoint.profile.key_headers if endpoint.key else ():
+            headers[name] = f"{'Bearer ' * (name == 'Authorization')}{endpoint.key}"
         if not endpoint.profile.keeps_connections:
             headers["Connection"] = "close"
-        if isinstance(request, str):
-            method, url, data, timeout = "GET", endpoint.base_url + request, None, self._lookup_timeout
+        if request.body is None:
+            method, data, timeout = "GET", None, self._lookup_timeout
         else:  # An answer that is not streamed is silent until it is whole.
-            method, url, data = "POST", request.url, aiohttp.BytesPayload(msgspec.json.encode(request.body))
-            timeout = self._streamed_timeout if request.is_streamed else self._unstreamed_timeout
+            method, data = "POST", aiohttp.BytesPayload(msgspec.json.encode(request.body))
+            timeout = self._streamed_timeout if request.body.get("stream") else self._unstreamed_timeout
         has_answered = False
         try:
             # No redirect is followed, so only the operator's addresses are ever asked.
             async with self._http.request(
-                method, url, data=data, headers=headers, timeout=timeout, allow_redirects=False
+                method, request.url, data=data, headers=headers, timeout=timeout, allow_redirects=False
             ) as response:
                 has_answered = True
                 if response.status != 200:

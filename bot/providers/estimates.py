@@ -24,6 +24,7 @@ def _prompt_tokens(messages: Sequence[Mapping[str, Any]]) -> int:
     return total
 
 
-def estimate_usage(messages: Sequence[Mapping[str, Any]], said: str) -> Usage:
-    prompt = _prompt_tokens(messages)
-    return Usage(prompt, estimate_tokens(said), is_estimate=True)
+def estimate_usage(messages: Sequence[Mapping[str, Any]], said: str, known: Usage | None = None) -> Usage:
+    """Estimates a request's usage. The prompt's figures may be `known` from the start of its stream."""
+    prompt, cached = (known.prompt_tokens, known.cached_tokens) if known else (0, 0)
+    return Usage(prompt or _prompt_tokens(messages), estimate_tokens(said), cached, is_estimate=True)

@@ -5,6 +5,8 @@ from typing import Any
 
 from msgspec import Struct
 
+BLOCK_GAP = "\n\n"  # Is put between two texts that had a `Block` between them, so that no words join.
+
 
 class Text(Struct, frozen=True):
     text: str
@@ -42,6 +44,13 @@ class ToolCall(Struct, frozen=True):
     piece: Mapping[str, Any]
 
 
+class Block(Struct, frozen=True):
+    """One event of a relayed block that is no text, in Anthropic's shape. It keeps its place in the text."""
+
+    event: Mapping[str, Any]
+    is_reasoning: bool = False
+
+
 class TopToken(Struct, frozen=True):
     text: str
     logprob: float
@@ -66,4 +75,6 @@ class Finish(Struct, frozen=True):
     reason: str
 
 
-ProviderEvent = Text | Reasoning | WasReasoning | Declined | ToolCall | Logprobs | Extra | Usage | Finish
+ProviderEvent = (
+    Text | Reasoning | WasReasoning | Declined | ToolCall | Block | Logprobs | Extra | Usage | Finish
+)

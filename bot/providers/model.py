@@ -1,16 +1,16 @@
 """Gives the one way to ask a model: it says what it can do, and streams the events for a prompt."""
 
 import asyncio
-from collections.abc import AsyncGenerator, Callable, Mapping
+from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing
 from dataclasses import replace
-from typing import Protocol
 
 from bot.errors import Cause, Failure
-from bot.providers import openai_chat, tags
+from bot.providers import tags
 from bot.providers.client import Client, HttpRequest
 from bot.providers.estimates import estimate_usage
 from bot.providers.events import (
+    Block,
     Declined,
     Finish,
     ProviderEvent,
@@ -22,6 +22,8 @@ from bot.providers.events import (
 )
 from bot.providers.failures import ProviderError
 from bot.providers.prompt import Prompt
+from bot.providers.protocols import PROTOCOLS, reading
+from bot.providers.protocols.fields import quirks_behind
 from bot.providers.quirks import NO_QUIRKS, Quirks
 from bot.providers.reasoning import OpeningBlock, ReasoningSplitter
 from bot.providers.stops import stopping_at
@@ -36,22 +38,6 @@ _KEEPS_THINKING = Quirks(keeps_thinking=True)
 Events = AsyncGenerator[ProviderEvent, None]
 
 
-class WireProtocol(Protocol):
-    """What a module needs in order to speak to a model."""
-
-    def request(self, target: Target, prompt: Prompt) -> HttpRequest:
-        """Builds the request, without what the target is known not to take."""
-
-    def events(self, client: Client, target: Target, request: HttpRequest, *, is_relayed: bool) -> Events:
-        """Makes the request, and reads its answer. The last event is a `Finish`."""
-
-    def quirks_behind(self, error: ProviderError, target: Target, prompt: Prompt) -> Quirks:
-        """Tells what a next try should do without."""
-
-
-PROTOCOLS: Mapping[str, WireProtocol] = {"openai_chat": openai_chat}  # By the name in a `Profile`.
-
-
 class Model:
     """A target that can be asked.
 
@@ -63,7 +49,7 @@ class Model:
     ) -> None:
         self._client, self._target = client, target
         self._shares_quirks, self._waits = shares_quirks, waits
-        self._protocol = PROTOCOLS[target.profile.protocol]
+        self._protocol = PROTOCOLS[target.protocol]
         self._learned = self._shared
 
     @property
@@ -80,6 +66,10 @@ class Model:
     def seconds_limited(self) -> float:
         """The time until a rate limit on its key ends, or 0."""
         return self._client.rate_limits.seconds_left(self._target.base_url, self._target.key)
+
+    def apart(self) -> "Model":
+        """Returns the same model, for requests whose errors are to teach nobody else."""
+        return Model(self._client, self._target, shares_quirks=False)
 
     def learn(self, quirks: Quirks, prompt: Prompt) -> None:
         """Remembers quirks that showed in the answer to this prompt."""
@@ -116,7 +106,7 @@ class Model:
                         if isinstance(event, Reasoning) and event.text.strip():
                             self._note_thinking(target, prompt)
                         is_finished = isinstance(event, Finish)
-                        has_answered = has_answered or isinstance(event, Text | ToolCall)
+                        has_answered = has_answered or isinstance(event, Text | ToolCall | Block)
                         if passed := _refusal_as_text(event, prompt, follows_text=has_answered):
                             yield passed
                 return
@@ -124,7 +114,7 @@ class Model:
                 is_paid = bool(said)
                 if has_answered or (prompt.is_relayed_original and said):
                     raise
-                blamed = self._protocol.quirks_behind(error, target, prompt)
+                blamed = quirks_behind(error, target, prompt)
                 if target.quirks | blamed != target.quirks:  # Only new ones count, so the tries end.
                     suspected |= blamed
                     continue
@@ -137,7 +127,7 @@ class Model:
                 if is_paid:
                     # Some providers send zeros with each chunk, and the real figures only at the end.
                     if not (usage and (is_finished or usage.completion_tokens)):
-                        usage = estimate_usage(request.messages, "".join(said))
+                        usage = estimate_usage(request.messages, "".join(said), usage)
                     on_usage(usage)
                     self._client.on_usage(target.endpoint, target.name, usage)
 
@@ -148,9 +138,16 @@ class Model:
             self._client.remember(target.quirks_key, _KEEPS_THINKING)
 
     def _events(self, target: Target, prompt: Prompt, request: HttpRequest) -> Events:
-        events = self._protocol.events(self._client, target, request, is_relayed=prompt.relay is not None)
-        events = _with_reasoning_apart(events, _splitter(target, prompt))
+        reader = self._protocol.reader(target.endpoint, prompt.relay is not None)
+        events = _with_reasoning_apart(
+            reading.events(self._client, request, reader), _splitter(target, prompt)
+        )
         return stopping_at(events, stops) if (stops := target.own_stops(prompt)) else events
+
+
+def body_for(target: Target, prompt: Prompt) -> object:
+    """Returns the body that a model would be sent, for people to read."""
+    return PROTOCOLS[target.protocol].request(target, prompt).body
 
 
 def _splitter(target: Target, prompt: Prompt) -> OpeningBlock | ReasoningSplitter:

@@ -10,6 +10,8 @@ from bot.errors import Cause
 from bot.model_card import ModelCard
 from bot.providers.thinking import NEVER_THINKS, Thinking
 
+ProtocolName = Literal["openai_chat", "anthropic_messages", "openai_text", "llama_text"]
+RAW_PROTOCOLS = ("openai_text", "llama_text")  # They continue a text, which has its chat template already.
 Form = Literal["json-schema", "json-object", "regex", "choice", "grammar"]
 
 HOSTED_BIAS_CAP = 1024  # No hosted provider states a cap; OpenAI and vLLM, behind many, have this one.
@@ -37,6 +39,7 @@ class PhraseBans:
     cap: int = 768  # KoboldCpp's. The others state none, but each phrase costs them time at every token.
     byte_cap: int | None = None
     ignores_case: bool = True
+    alias: str = ""  # A client's name for the field, which the engine reads only if `field` is absent.
 
     def within_caps(self, phrases: Sequence[str]) -> tuple[str, ...]:
         if not self.ignores_case:
@@ -57,7 +60,10 @@ class Profile:
     default_model: str | None  # Used if the provider lists it, or has no list.
     # listed: if the provider's list names it for the model. probed: once a probe has shown that it works.
     bias: Literal["listed", "always", "probed", "never"]
-    protocol: str = "openai_chat"
+    protocol: ProtocolName = "openai_chat"
+    key_headers: tuple[str, ...] = ("Authorization",)
+    headers: Mapping[str, str] = field(default_factory=dict)
+    models_path: str = "/models"
     bias_cap: int | None = HOSTED_BIAS_CAP
     whole_bias_for: tuple[str, ...] = ()  # Model prefixes whose bias must be integers.
     doubts_bias: bool = False

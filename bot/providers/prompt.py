@@ -6,7 +6,8 @@ from typing import Any
 
 from bot.providers.profile import Form
 
-Message = dict[str, Any]  # A `role`, and a `content` that is a text or a list of parts.
+# A `role`, and a `content` that is a text or a list of parts. In a raw prompt, also the `markup` after it.
+Message = dict[str, Any]
 
 NO_BIAS = b"{}"
 
@@ -28,7 +29,7 @@ class Relay:
     a fault. The answer keeps its tags, and its other fields come as `Extra` events.
     """
 
-    prefill_fields: Mapping[str, Any] = field(default_factory=dict)  # Of the message that held the prefill.
+    prefill_message: Mapping[str, Any] = field(default_factory=dict)  # The one that held the prefill.
     open_block: str = ""  # A prefill that opens a block of reasoning or notes, which the reply follows.
 
 

@@ -11,7 +11,8 @@ from msgspec import structs
 from bot.errors import Cause, Failure
 from bot.model_card import ModelCard
 from bot.providers.client import Endpoint
-from bot.providers.profile import Form, Profile
+from bot.providers.profile import RAW_PROTOCOLS, Form, Profile, ProtocolName
+from bot.providers.profiles import speaking
 from bot.providers.prompt import Bias, Prompt
 from bot.providers.quirks import NO_QUIRKS, Quirks
 
@@ -42,6 +43,7 @@ class Target:
     prefill_works: bool | None = None  # By the last probe of it.
     quirks: Quirks = NO_QUIRKS
     alias: str = ""  # The name that requests give, if that is not the model's id.
+    raw_protocol: ProtocolName | None = None  # Its prompt is a client's raw text, which it continues.
     scope: Hashable = None  # Such as a server, so that one's bad token id does not turn another's bias off.
     is_operators_key: bool = False
     headers: Mapping[str, str] = field(default_factory=dict, repr=False, hash=False)
@@ -49,6 +51,15 @@ class Target:
     @property
     def name(self) -> str:
         return self.alias or self.model.id
+
+    @property
+    def protocol(self) -> ProtocolName:
+        return self.raw_protocol or self.profile.protocol
+
+    @property
+    def for_instructions(self) -> "Target":
+        """The same model, asked in a chat, as a side request needs it."""
+        return replace(self, raw_protocol=None) if self.raw_protocol else self
 
     @property
     def quirks_key(self) -> Hashable:
@@ -68,6 +79,12 @@ class Target:
             is_operators_key=endpoint.is_operators_key,
             headers=endpoint.headers,
         )
+
+    def speaking(self, protocol: ProtocolName) -> "Target":
+        """Returns the target for a client whose request is in that protocol."""
+        if protocol in RAW_PROTOCOLS:
+            return replace(self, raw_protocol=protocol)
+        return replace(self, profile=speaking(self.profile, protocol))
 
     def with_quirks(self, quirks: Quirks) -> "Target":
         if quirks == NO_QUIRKS:
@@ -106,6 +123,8 @@ class Target:
     @property
     def can_prefill(self) -> bool:
         prefill, model = self.profile.prefill, self.model.id
+        if self.raw_protocol:
+            return True
         if prefill is None or self.quirks.lacks_prefill or model.startswith(self.profile.no_prefill_for):
             return False
         return model.startswith(prefill.known_for) if self.prefill_works is None else self.prefill_works

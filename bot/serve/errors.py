@@ -1,7 +1,7 @@
 """Turns errors into the shape that OpenAI's clients read: a status, and `error` with a message."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import msgspec
@@ -41,6 +41,9 @@ class ErrorAnswer:
     @property
     def for_page(self) -> str:
         return self.explanation or self.summary
+
+    def as_anthropics(self) -> "ErrorAnswer":
+        return replace(self, body=self.body | {"type": "error"})
 
     def response(self) -> web.Response:
         return web.json_response(

@@ -2,9 +2,7 @@
 
 import asyncio
 from contextlib import suppress
-from typing import Any
 
-import msgspec
 from aiohttp import web
 
 KEEP_ALIVE_SECONDS = 5.0
@@ -23,14 +21,11 @@ class EventStream:
     def has_begun(self) -> bool:
         return self._keeper is not None
 
-    async def send(self, *events: Any) -> None:
+    async def send(self, *events: bytes) -> None:
         if self._keeper is None:
             await self.response.prepare(self._request)
             self._keeper = asyncio.create_task(self._keep_alive())
-        await self.response.write(b"".join(b"data: %b\n\n" % msgspec.json.encode(each) for each in events))
-
-    async def end(self, *events: Any) -> None:
-        await self.send(*events, msgspec.Raw(b"[DONE]"))
+        await self.response.write(b"".join(events))
 
     def close(self) -> None:
         if self._keeper:

@@ -14,7 +14,10 @@ from bot.serve.errors import RejectedRequestError
 from bot.settings import Settings
 
 FORWARDED = ("Forwarded", "X-Forwarded-For", "X-Forwarded-Host", "X-Real-IP", "CF-Connecting-IP")
-_PASSED_HEADERS = ("HTTP-Referer", "X-Title", "OpenAI-Organization", "OpenAI-Project", "Anthropic-Beta")
+_PASSED_HEADERS = (
+    *("HTTP-Referer", "X-Title", "OpenAI-Organization", "OpenAI-Project"),
+    *("Anthropic-Version", "Anthropic-Beta", "Anthropic-Workspace-Id"),
+)
 _SHORTEST_TOKEN = 16
 _NEW_TOKEN = 'python -c "import secrets; print(secrets.token_urlsafe())"'
 
@@ -87,7 +90,9 @@ class Guard:
 
     def caller(self, request: web.Request) -> Caller:
         scheme, _, key = request.headers.get("Authorization", "").partition(" ")
-        key = key.strip() if scheme.lower() == "bearer" else ""
+        key = (key.strip() if scheme.lower() == "bearer" else "") or request.headers.get(
+            "X-Api-Key", ""
+        ).strip()
         if not (key.isascii() and key.isprintable()):
             raise _no_key("The API key has a character that no key has. Paste it again.")
         if self._token and hmac.compare_digest(key.encode(), self._token.encode()):

@@ -3,19 +3,24 @@
 from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing, closing
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NoReturn
+from urllib.parse import urlencode
 
 import msgspec
 from aiohttp import web
 from aiohttp.http_exceptions import HttpProcessingError
 from aiohttp.typedefs import Handler
 
-from bot.engine import Engine, Release
-from bot.providers.client import Client, Endpoint
-from bot.serve import requests
+from bot.engine import Engine, Event, Release
+from bot.providers.client import Client, Endpoint, HttpRequest
+from bot.providers.failures import ProviderError
+from bot.providers.profile import ProtocolName
+from bot.providers.profiles import speaking
+from bot.serve import requests, routes
 from bot.serve.activity import Activity, RunningReply
-from bot.serve.answers import ChatCompletion, Json
-from bot.serve.errors import RejectedRequestError, answer_to
+from bot.serve.answers import ANSWERS
+from bot.serve.errors import ErrorAnswer, RejectedRequestError, answer_to
 from bot.serve.event_stream import EventStream
 from bot.serve.guard import Guard
 from bot.serve.page.routes import Page
@@ -46,7 +51,7 @@ class Handlers:
             except ConnectionError:
                 return web.Response()  # Nobody is left to read it.
             except Exception as error:
-                answer = answer_to(error, self.endpoint.key)
+                answer = self._answer_to(request, error)
                 self.say(f"Answered {answer.status}: {answer.summary}")
                 if request.method == "POST" or request.path.endswith("/models"):  # Not a browser's stray GET.
                     self.activity.note_error(answer.for_page)
@@ -58,9 +63,11 @@ class Handlers:
 
         app = web.Application(middlewares=[guarded], client_max_size=max_megabytes << 20)
         app.on_response_prepare.append(add_cors)
-        for prefix in ("/v1", ""):  # People leave `/v1` out of the address.
-            app.router.add_post(f"{prefix}/chat/completions", self._chat)
-            app.router.add_get(f"{prefix}/models", self._models)
+        for protocol, paths in routes.REPLIES.items():
+            for path in paths:
+                app.router.add_post(path, partial(self._reply, protocol))
+        for (method, path), upstream in routes.RELAYED.items():
+            app.router.add_route(method, path, partial(self._relay, upstream))
         app.router.add_route("*", "/{path:.*}", _unknown)
         return app
 
@@ -68,48 +75,73 @@ class Handlers:
         caller = self.guard.caller(request)
         return replace(self.endpoint, key=caller.key, headers=caller.headers)
 
-    async def _models(self, request: web.Request) -> web.Response:
-        listing = await self.client.get(self._endpoint_for(request), "/models")
-        if listing.lstrip().startswith(b"["):  # Together's bare array, which OpenAI's clients cannot read.
-            listing = b'{"object":"list","data":%b}' % listing
-        return web.json_response(body=listing)
+    def _answer_to(self, request: web.Request, error: Exception) -> ErrorAnswer:
+        answer = answer_to(error, self.endpoint.key)
+        return answer.as_anthropics() if "/messages" in request.path else answer
 
-    async def _chat(self, request: web.Request) -> web.StreamResponse:
+    async def _relay(self, path: str, request: web.Request) -> web.Response:
+        """Passes on a request whose answer holds none of a model's text."""
+        endpoint, body = self._endpoint_for(request), None
+        if "/messages" in path:
+            endpoint = replace(endpoint, profile=speaking(endpoint.profile, "anthropic_messages"))
+        if request.method == "POST":
+            body = await requests.parsed(await _body(request)) if request.body_exists else {}
+        url = endpoint.base_url + path[3:] if path.startswith("/v1/") else endpoint.root + path
+        query = f"?{urlencode(list(request.query.items()))}" if request.query else ""
+        answer = await self.client.fetch(endpoint, HttpRequest(url + query, body))
+        if path == "/v1/models" and answer.lstrip().startswith(b"["):  # Together's, which no client reads.
+            answer = b'{"object":"list","data":%b}' % answer
+        return web.json_response(body=answer)
+
+    async def _reply(self, protocol: ProtocolName, request: web.Request) -> web.StreamResponse:
         endpoint = self._endpoint_for(request)
-        incoming = await requests.read(await _body(request))
-        answer, running = ChatCompletion(incoming.model), RunningReply(shown(incoming.model))
-        ending = " The client hung up."
+        incoming = await requests.read(await _body(request), protocol)
+        running, ending = RunningReply(shown(incoming.model)), " The client hung up."
+        answer = ANSWERS[protocol](incoming, running.tally)
         with closing(EventStream(request)) as stream:
             try:
-                async with aclosing(self._deltas(endpoint, incoming, answer, running)) as deltas:
-                    async for delta in deltas:
-                        if incoming.is_streamed:
-                            await stream.send(answer.chunk(delta))
-                        else:
-                            answer.gather(delta)
-                usage, ending = answer.usage(running.tally, is_wanted=incoming.wants_usage), ""
-                running.is_whole = True
+                async with aclosing(self._events(endpoint, incoming, running)) as events:
+                    async for event in events:
+                        if (documents := answer.add(event)) and incoming.is_streamed:
+                            await stream.send(*map(answer.as_event, documents))
+                running.is_whole, ending = True, ""
                 if not incoming.is_streamed:
-                    return web.json_response(body=msgspec.json.encode(answer.whole(usage)))
-                await stream.end(*answer.last_chunks(usage))
+                    return web.json_response(body=msgspec.json.encode(answer.whole()))
+                await stream.send(*map(answer.as_event, answer.last()), answer.end_mark)
             except ConnectionError:
                 pass
             except Exception as error:
-                failure = answer_to(error, self.endpoint.key)
+                failure = self._answer_to(request, self._explained(error, protocol))
                 ending, running.problem = f" {failure.summary}", failure.for_page
                 if not stream.has_begun:
                     return failure.response()
-                await stream.end(failure.body)
+                await stream.send(answer.as_event(failure.body), answer.end_mark)
             finally:
                 self.say(f"{running.model}: {summary(running.tally)}.{ending}")
                 self.activity.add(running, incoming.request)
             return stream.response
 
-    async def _deltas(
-        self, endpoint: Endpoint, incoming: ClientRequest, answer: ChatCompletion, running: RunningReply
-    ) -> AsyncGenerator[Json, None]:
+    def _explained(self, error: Exception, protocol: ProtocolName) -> Exception:
+        """Tells a route that the provider lacks from a model that it lacks, which has the same status."""
+        profile = self.endpoint.profile
+        is_missing = (
+            isinstance(error, ProviderError)
+            and error.status in (404, 405)
+            and "model" not in error.detail.lower()
+        )
+        if not is_missing or protocol in ("openai_chat", profile.protocol):
+            return error
+        return RejectedRequestError(
+            404,
+            "unknown_route",
+            f"{profile.label} does not serve {routes.REPLIES[protocol][0]}. {routes.ADVICE}",
+        )
+
+    async def _events(
+        self, endpoint: Endpoint, incoming: ClientRequest, running: RunningReply
+    ) -> AsyncGenerator[Event, None]:
         rules, target, running.lists = await self.planner.find(endpoint, incoming)
-        editor = await self.planner.editor_for(target)
+        editor, running.model = await self.planner.editor_for(target), shown(target.name)
         running.price_tables = target.profile.price_table, (editor or target).profile.price_table
         events = self.engine.reply(
             rules, target, incoming.request, Release.APPEND_ONLY, editor=editor, tally=running.tally
@@ -117,8 +149,7 @@ class Handlers:
         try:
             async with aclosing(events):
                 async for event in events:
-                    if delta := answer.delta(event):
-                        yield delta
+                    yield event
         finally:
             running.bias = self.planner.bias_state(rules, target)
             running.notices = self.engine.notices.of(editor or target, is_editor=editor is not None)
@@ -144,15 +175,10 @@ async def _body(request: web.Request) -> bytes:
         ) from None
 
 
-async def _unknown(request: web.Request) -> NoReturn:
-    is_other_source = request.path.endswith("/messages") or "/v1beta/" in request.path
+async def _unknown(_request: web.Request) -> NoReturn:
+    served = ", ".join(paths[0] for paths in routes.REPLIES.values())
     raise RejectedRequestError(
         404,
         "unknown_route",
-        "Hushword serves only POST /v1/chat/completions and GET /v1/models, so that no text goes unchecked. "
-        + (
-            "In SillyTavern, choose the source Custom (OpenAI-compatible), not Claude or Google."
-            if is_other_source
-            else "Choose Chat Completion in the client, not Text Completion."
-        ),
+        f"So that no text goes unchecked, Hushword gives it only by POST to {served}. {routes.ADVICE}",
     )

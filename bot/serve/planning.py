@@ -80,6 +80,7 @@ class ReplyPlanner:
     async def find(self, endpoint: Endpoint, incoming: ClientRequest) -> tuple[Rules, Target, CurrentLists]:
         await self._resolver.refresh(endpoint)
         target = self._resolver.resolve(endpoint.profile.key, ModelCard(incoming.model)).at(endpoint)
+        target = target.speaking(incoming.protocol)
         await self._lists.refresh()
         family = self._vocabularies.families.for_model(target.model, is_custom=target.profile.key == "custom")
         ready, lexicon = self._bias_of(target, family) if family else (None, None)
@@ -93,7 +94,7 @@ class ReplyPlanner:
             rules = rules.protecting(await incoming.languages())
         if ready:
             target = replace(target, verdict=ready.verdict, prefill_works=ready.prefill_works)
-        if incoming.request.prefill:  # The client counts on it.
+        if incoming.request.prefill and not target.raw_protocol:  # The client counts on it.
             target = replace(target, prefill_works=True)
         return rules, target, lists
 
@@ -126,6 +127,8 @@ class ReplyPlanner:
         if self._editor.endpoint:
             await self._resolver.refresh(endpoint, waits=False)
         editor = self._resolver.resolve(endpoint.profile.key, ModelCard(self._editor.model)).at(endpoint)
+        if not self._editor.endpoint:
+            editor = editor.speaking(writer.profile.protocol)
         return None if editor.quirks_key == writer.quirks_key else editor
 
     def _bias_of(self, target: Target, family: Family) -> tuple[_PreparedBias | None, Lexicon | None]:

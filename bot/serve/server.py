@@ -144,7 +144,7 @@ async def open_server(
             *_rules(lists, options),
             profile.caution,
             _named(editor, profile.label),
-            f"Requests go to: {profile.label}. Paste this into your client as an OpenAI-compatible endpoint:",
+            f"Requests go to: {profile.label}. Paste this address into your client:",
             f"\n    {url}\n",
             "Open this page to see each change and to edit the rules. It shows the recent replies of "
             "everyone who uses this server, so keep its address to yourself:",

@@ -16,9 +16,9 @@ class LocalRewind(Rewind):
 
     _gets_logprobs = True
 
-    @property
+    @cached_property
     def side_model(self) -> Model:
-        return self.context.editors[-1]
+        return self.model.apart()
 
     @cached_property
     def _chosen(self) -> defaultdict[int, list[str]]:

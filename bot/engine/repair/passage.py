@@ -42,7 +42,7 @@ class Passage:
     def of(cls, view: View, sentence: Sentence) -> Self | None:
         """Returns the sentence's passage, or None if it is too long or a hit lies in the marks around it."""
         text, (start, end, hits) = view.written, sentence
-        first = start + len(view.line_prefix(start))
+        first = end - len(text[start + len(view.line_prefix(start)) : end].lstrip())
         inside = _without_edges(view.seen, first, end)
         has_inner_markup = any(kind is not RegionKind.ESCAPE for _, _, kind in view.regions(*inside))
         has_link = any(kind is RegionKind.LINK for _, _, kind in view.regions(first, end))

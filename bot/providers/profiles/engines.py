@@ -76,7 +76,7 @@ ENGINES = {
     "koboldcpp": replace(
         _ENGINE,
         label="KoboldCpp",
-        phrase_bans=PhraseBans("banned_tokens"),
+        phrase_bans=PhraseBans("banned_tokens", alias="banned_strings"),
         bias_cap=512,
         prefill=Prefill(body={"continue_assistant_turn": True}, known_for=()),  # 1.102 does not read it.
         samplers=sampler_names(

@@ -36,7 +36,43 @@ _ZAI = Profile(
     price_table="zai",
 )
 
+_CLAUDE_THINKING_OFF = {"thinking": {"type": "disabled"}}
+_CLAUDE_EFFORT = "output_config.effort"
+ANTHROPIC = Profile(
+    "anthropic",
+    "Anthropic",
+    "claude-haiku-4-5",
+    bias="never",
+    protocol="anthropic_messages",
+    key_headers=("X-Api-Key",),
+    headers={"Anthropic-Version": "2023-06-01"},
+    models_path="/models?limit=1000",
+    key_check="/models",
+    prefill=Prefill(known_for=("claude-3", "claude-haiku-4-5", "claude-sonnet-4-5", "claude-opus-4-5")),
+    samplers=sampler_names("top_k", stop="stop_sequences"),
+    refuses={r"claude-(opus-4[-.][7-9]|[a-z]+-[5-9])": ("temperature", "top_p", "top_k")},
+    ranges={"temperature": (0, 1)},
+    stop_cap=16,
+    takes_images=True,
+    context=200_000,
+    thinking=(
+        Thinking("fable|mythos", effort=_CLAUDE_EFFORT),
+        Thinking(
+            r"claude-(3|[a-z]+-4([-.][0-5]|$))",
+            _CLAUDE_THINKING_OFF,
+            on={"thinking": {"type": "enabled", "budget_tokens": 2048}},
+        ),
+        Thinking(off=_CLAUDE_THINKING_OFF, on={"thinking": {"type": "adaptive"}}, effort=_CLAUDE_EFFORT),
+    ),
+    asks_for_usage=False,
+    preferred_models=("^claude-haiku", "^claude-sonnet"),
+    list_lags=True,  # It lacks the short names.
+    by_status={403: Cause.FORBIDDEN},
+    price_table="anthropic",
+)
+
 MAKERS = (
+    ANTHROPIC,
     Profile(
         "deepseek",
         "DeepSeek",

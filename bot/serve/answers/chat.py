@@ -2,22 +2,29 @@
 
 import secrets
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
-from bot.engine import Declined, Event, Extra, Finish, Reasoning, Spent, Tally, Text, ToolCall, Unchecked
+from bot.engine import Declined, Event, Extra, Finish, Reasoning, Tally, Text, ToolCall, Unchecked
 from bot.engine.events import UNCHECKED_NOTE
 from bot.engine.tally import usage_of
-
-Json = dict[str, Any]
+from bot.serve.answers.answer import Answer, Json
+from bot.serve.requests import ClientRequest
 
 _IN_EVERY_CHUNK = ("id", "created", "model", "system_fingerprint")
 _NEVER_IN_PIECES = ("index", "id", "type", "format")
 
 
-class ChatCompletion:
-    def __init__(self, model: str) -> None:
-        self._own = {"id": f"chatcmpl-{secrets.token_hex(12)}", "created": int(time.time()), "model": model}
+class ChatCompletion(Answer):
+    end_mark = b"data: [DONE]\n\n"
+
+    def __init__(self, incoming: ClientRequest, tally: Tally) -> None:
+        super().__init__(incoming, tally)
+        self._own = {
+            "id": f"chatcmpl-{secrets.token_hex(12)}",
+            "created": int(time.time()),
+            "model": incoming.model,
+        }
         self._head: Json = {}  # Of the first request, so that a rewind does not change the id.
         self._unsent: Json = {}
         self._choice: Json = {}
@@ -26,7 +33,15 @@ class ChatCompletion:
         self._reason: str | None = None
         self._has_begun = False
 
-    def delta(self, event: Event) -> Json | None:
+    def add(self, event: Event) -> list[Json]:
+        if (delta := self._delta(event)) and self.incoming.is_streamed:
+            return [
+                self._framed("chat.completion.chunk", [{"index": 0, "delta": delta, "finish_reason": None}])
+            ]
+        _join(self._message, delta or {})
+        return []
+
+    def _delta(self, event: Event) -> Json | None:
         """Returns what the event adds to the message. The role comes first, at the provider's first chunk."""
         delta: Json = {}
         match event:
@@ -52,15 +67,9 @@ class ChatCompletion:
             self._has_begun, delta = True, {"role": "assistant", "content": ""} | delta
         return delta or None
 
-    def usage(self, tally: Tally, *, is_wanted: bool) -> Json | None:
-        """Returns the usage to report. An editor's tokens have another price, so they stand apart."""
-        if not (self._usage or is_wanted):
-            return None
-        usage = self._writers_usage(tally.to_writer)
-        return usage | {"editor": _editors_usage(tally.to_editor)} if tally.to_editor else usage
-
-    def _writers_usage(self, requests: Sequence[Spent]) -> Json:
+    def _total_usage(self) -> Json:
         """Returns the provider's own usage after one request, else the sums of all."""
+        requests = self.tally.to_writer
         sent, total = self._usage, usage_of(requests)
         if sent and len(requests) == 1:
             return sent
@@ -77,35 +86,27 @@ class ChatCompletion:
             usage.pop("cost_details", None)  # They are of one request, and the sum has them already.
         return usage | ({"estimated": True} if total.is_estimate else {})
 
-    def chunk(self, delta: Json) -> Json:
-        return self._framed("chat.completion.chunk", [{"index": 0, "delta": delta, "finish_reason": None}])
+    def last(self) -> list[Json]:
+        finish = self._framed("chat.completion.chunk", [self._last_choice(delta={})])
+        if not (self._usage or self.incoming.wants_usage):
+            return [finish]
+        return [finish, self._framed("chat.completion.chunk", []) | self._usage_field()]
 
-    def last_chunks(self, usage: Mapping[str, Any] | None) -> list[Json]:
-        choice = {**self._choice, "index": 0, "delta": {}, "finish_reason": self._reason}
-        finish = self._framed("chat.completion.chunk", [choice])
-        return [finish, self._framed("chat.completion.chunk", []) | {"usage": usage}] if usage else [finish]
-
-    def gather(self, delta: Json) -> None:
-        _join(self._message, delta)
-
-    def whole(self, usage: Mapping[str, Any] | None) -> Json:
+    def whole(self) -> Json:
         message = self._message
         if message.get("tool_calls") or message.get("refusal"):
             message["content"] = message["content"] or None
-        choice = {**self._choice, "index": 0, "message": message, "finish_reason": self._reason}
-        return self._framed("chat.completion", [choice]) | {"usage": usage}
+        return self._framed("chat.completion", [self._last_choice(message=message)]) | self._usage_field()
+
+    def _last_choice(self, **said: Json) -> Json:
+        return {**self._choice, "index": 0, **said, "finish_reason": self._reason}
+
+    def _usage_field(self) -> Json:
+        return {"usage": self._total_usage() | self.editors_usage()}
 
     def _framed(self, kind: str, choices: list[Json]) -> Json:
         unsent, self._unsent = self._unsent, {}
         return {**self._own, **self._head, "object": kind, **unsent, "choices": choices}
-
-
-def _editors_usage(requests: Sequence[Spent]) -> Json:
-    total = usage_of(requests)
-    prompt, completion = total.prompt_tokens, total.completion_tokens
-    usage: Json = {"model": requests[0].model, "prompt_tokens": prompt, "completion_tokens": completion}
-    where_known = {"cost": total.cost, "estimated": total.is_estimate}
-    return usage | {"total_tokens": prompt + completion} | {k: v for k, v in where_known.items() if v}
 
 
 def _join(whole: Json, piece: Mapping[str, Any]) -> None:

@@ -102,7 +102,8 @@ class _Position(Struct):
 
 
 class _Logprobs(Struct):
-    content: list[_Position]
+    content: list[_Position] | None = None
+    top_logprobs: list[dict[str, float]] | None = None  # The shape in a text completion.
 
 
 def usage_of(sent: Any) -> Usage | None:
@@ -121,6 +122,10 @@ def usage_of(sent: Any) -> Usage | None:
 def logprobs_of(sent: Any) -> Iterator[Logprobs]:
     """Yields the likeliest tokens at each place of the answer, or nothing if their shape is not known."""
     with suppress(msgspec.ValidationError):
-        for position in msgspec.convert(sent, _Logprobs).content:
-            top = (TopToken(t.token, t.logprob, t.id) for t in position.top_logprobs if t.logprob is not None)
+        found = msgspec.convert(sent, _Logprobs)
+        places = [each.top_logprobs for each in found.content or ()]
+        for place in places or (
+            [_TopToken(*pair) for pair in each.items()] for each in found.top_logprobs or ()
+        ):
+            top = (TopToken(t.token, t.logprob, t.id) for t in place if t.logprob is not None)
             yield Logprobs(tuple(sorted(top, key=lambda token: -token.logprob)))

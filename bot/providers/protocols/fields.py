@@ -1,4 +1,4 @@
-"""Builds the body of a chat request, and tells which part of it an error is about."""
+"""Builds the parts of a body that all protocols share, and tells which of them an error is about."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -9,7 +9,6 @@ import msgspec
 
 from bot.bias.entries import BAN
 from bot.errors import Cause
-from bot.providers.client import HttpRequest
 from bot.providers.failures import ProviderError
 from bot.providers.profile import Form, Profile
 from bot.providers.prompt import NO_BIAS, Message, Prompt, with_note, without_system_role
@@ -19,37 +18,27 @@ from bot.providers.target import Target
 Body = dict[str, Any]
 
 _GO_ON = "Continue your reply from exactly where it stops, without repeating any of it."
-_LIMITS = {"max_tokens", "max_completion_tokens"}
+_LIMITS = {"max_tokens", "max_completion_tokens", "max_new_tokens", "max_length", "n_predict", "num_predict"}
 _BY_CAUSE = {Cause.NO_SYSTEM_ROLE: Quirks(lacks_system_role=True), Cause.MUST_THINK: Quirks(must_think=True)}
 _ABOUT_THE_REQUEST = (Cause.REQUEST, Cause.DOWN, Cause.IN_STREAM, Cause.NO_UPSTREAM)
 _CANNOT_THINK = re.compile("does not support thinking|reasoning_effort is not enabled")
 _ABOUT_A_PREFILL = re.compile(r"prefi(ll|x)|model turn|(last|final) message|end with a user")
 
 
-def request(target: Target, prompt: Prompt) -> HttpRequest:
-    profile, address, messages = target.profile, target.base_url, _messages(target, prompt)
-    body: Body = {"model": target.name, "messages": messages, "stream": prompt.is_streamed}
-    optional = _optional_fields(target, prompt)
+def body_fields(target: Target, prompt: Prompt) -> Body:
+    """Returns every field besides the model and the conversation."""
+    profile, optional = target.profile, _optional_fields(target, prompt)
     if prompt.forced_id is not None:
         optional["logit_bias"] = {str(prompt.forced_id): 100}
-    if (prefill := target.prefill_of(prompt)) and profile.prefill:
-        own = prompt.relay.prefill_fields if prompt.relay else {}
-        messages.append({"role": "assistant", "content": prefill, **profile.prefill.message, **own})
-        body |= profile.prefill.body
-        if path := profile.prefill.path:
-            address = address.removesuffix("/v1").removesuffix(path) + path
     if prompt.relay is None:
-        body = {**(profile.strict_routing if optional else {}), **body, **optional}
-    elif prompt.is_repair:  # A rewind is streamed in any case, so that the next hit can end it early.
-        body = merged(_within_limit(prompt.fields, prompt), optional, profile.bias_cap) | body
-        body |= _usage_fields(profile)
-    else:
-        del body["stream"]
-        body |= merged(prompt.fields, optional, profile.bias_cap)
-    return HttpRequest(address + "/chat/completions", body, messages, bool(body.get("stream")))
+        return {**(profile.strict_routing if optional else {}), "stream": prompt.is_streamed, **optional}
+    fields = merged(_within_limit(prompt.fields, prompt), optional, profile.bias_cap)
+    # A rewind is streamed in any case, so that the next hit can end it early.
+    return fields | {"stream": prompt.is_streamed} | _usage_fields(profile) if prompt.is_repair else fields
 
 
-def _messages(target: Target, prompt: Prompt) -> list[Message]:
+def chat_messages(target: Target, prompt: Prompt) -> list[Message]:
+    """Returns the messages up to any prefill. A model that takes none is asked in words to go on."""
     messages = prompt.messages
     if prompt.said.strip() and not target.prefill_of(prompt):
         said = {"role": "assistant", "content": prompt.said.rstrip()}
@@ -72,8 +61,9 @@ def _optional_fields(target: Target, prompt: Prompt) -> Body:
         and target.takes(bans.field)
         and not prompt.forms
     ):
-        fields[bans.field] = prompt.bias.phrases
-    if level := target.thinking_level(prompt):
+        is_aliased = bans.alias in prompt.fields and bans.field not in prompt.fields
+        fields[bans.alias if is_aliased else bans.field] = prompt.bias.phrases
+    if (level := target.thinking_level(prompt)) and not target.raw_protocol:
         fields |= target.thinking_fields(level)
     if form := target.form_for(prompt.forms):
         fields |= _form_fields(profile, form, prompt.forms[form])
@@ -94,7 +84,7 @@ def _within_limit(fields: Mapping[str, Any], prompt: Prompt) -> Body:
     """Takes what the prefill has used off the limits of length."""
     fields = dict(fields)
     for name in (*_LIMITS, "min_tokens") if prompt.used_tokens else ():
-        if isinstance(limit := fields.get(name), int) and limit >= 0:
+        if isinstance(limit := fields.get(name), int) and limit > 0:
             fields[name] = max(1, limit - prompt.used_tokens)
     return fields
 
@@ -122,6 +112,7 @@ def _usage_fields(profile: Profile) -> Body:
 
 
 def quirks_behind(error: ProviderError, target: Target, prompt: Prompt) -> Quirks:
+    """Tells what a next try should do without."""
     if error.cause in _BY_CAUSE and not prompt.relay:
         return _BY_CAUSE[error.cause]
     if error.cause not in _ABOUT_THE_REQUEST:
@@ -129,7 +120,7 @@ def quirks_behind(error: ProviderError, target: Target, prompt: Prompt) -> Quirk
     sent, detail = set(_optional_fields(target, prompt)), error.detail.lower()
     if not re.search("unsupported|not supported|unknown", detail):
         sent -= _LIMITS  # The value is at fault, and the admin's cap on spending must stay.
-    has_prefill = bool(target.prefill_of(prompt))
+    has_prefill = bool(target.prefill_of(prompt)) and not target.raw_protocol
     if has_prefill and "prefill" in detail:
         return Quirks(lacks_prefill=True)
     if (level := target.thinking_level(prompt)) and _CANNOT_THINK.search(detail):

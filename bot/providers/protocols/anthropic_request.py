@@ -1,0 +1,62 @@
+"""Builds the body of a request in Anthropic's Messages protocol."""
+
+import re
+from typing import Any
+
+from bot.providers.client import HttpRequest
+from bot.providers.profile import HOSTED_MAX_TOKENS
+from bot.providers.prompt import Message, Prompt, text_of
+from bot.providers.protocols.fields import body_fields, chat_messages
+from bot.providers.target import Target
+
+_DATA_URL = re.compile(r"data:([^;,]+);base64,")
+_NOT_WHILE_THINKING = ("temperature", "top_p", "top_k")
+
+
+def request(target: Target, prompt: Prompt) -> HttpRequest:
+    messages, fields = chat_messages(target, prompt), body_fields(target, prompt)
+    if prefill := target.prefill_of(prompt):
+        own = dict(prompt.relay.prefill_message) if prompt.relay else {}  # It may have a cache mark.
+        messages.append(own if text_of(own) == prefill else {"role": "assistant", "content": prefill})
+    if prompt.relay is None:
+        messages, fields = list(map(_with_blocks, messages)), _within_rules(fields)
+    elif prompt.is_repair and (prefill or _thinking_type(fields) == "enabled"):
+        fields.pop(
+            "thinking", None
+        )  # It allows no prefill, and its budget may be over the length that is left.
+    has_system = messages[0]["role"] == "system"
+    system = {"system": messages[0]["content"]} if has_system else {}
+    body = {"model": target.name, **system, "messages": messages[has_system:], **fields}
+    version = {} if prompt.relay else target.profile.headers  # The one that our own bodies are written for.
+    return HttpRequest(target.base_url + "/messages", body, messages, version)
+
+
+def _thinking_type(fields: dict[str, Any]) -> Any:
+    return thinking.get("type") if isinstance(thinking := fields.get("thinking"), dict) else "disabled"
+
+
+def _within_rules(fields: dict[str, Any]) -> dict[str, Any]:
+    """Adds the required limit, and leaves out the samplers that may not stand beside another field."""
+    refused = (
+        _NOT_WHILE_THINKING
+        if _thinking_type(fields) != "disabled"
+        else ("top_p",) * ("temperature" in fields)
+    )
+    return {"max_tokens": HOSTED_MAX_TOKENS} | {name: fields[name] for name in fields if name not in refused}
+
+
+def _with_blocks(message: Message) -> Message:
+    """Turns a message's parts into blocks. No text may be empty."""
+    if isinstance(parts := message["content"], str):
+        return message if parts.strip() else {**message, "content": "…"}
+    blocks = (_image(part["image_url"]["url"]) if "image_url" in part else part for part in parts)
+    return {**message, "content": [each for each in blocks if each.get("text", "image").strip()]}
+
+
+def _image(url: str) -> dict[str, Any]:
+    if found := _DATA_URL.match(url):
+        return {
+            "type": "image",
+            "source": {"type": "base64", "media_type": found[1], "data": url[found.end() :]},
+        }
+    return {"type": "image", "source": {"type": "url", "url": url}}

@@ -1,0 +1,104 @@
+"""How a text completion's prompt is read as turns."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from bot.serve.raw_prompt import split
+
+# The start of the system prompt, of a player's turn and of a reply, and the end of a turn.
+TEMPLATES = {
+    "chatml": ("<|im_start|>system\n", "<|im_start|>user\n", "<|im_start|>assistant\n", "<|im_end|>\n"),
+    "chatml-names": ("<|im_start|>system\n", "<|im_start|>Ann\n", "<|im_start|>Mira Vale\n", "<|im_end|>\n"),
+    "llama-3": (
+        *(f"<|start_header_id|>{who}<|end_header_id|>\n\n" for who in ("system", "user", "assistant")),
+        "<|eot_id|>",
+    ),
+    "gemma": ("", "<start_of_turn>user\n", "<start_of_turn>model\n", "<end_of_turn>\n"),
+    "gemma-4": ("<|turn>system\n", "<|turn>user\n", "<|turn>model\n", "<turn|>\n"),
+    "mistral": ("[SYSTEM_PROMPT]", "[INST]", "[/INST]", "</s>"),
+    "deepseek": ("", "<｜User｜>", "<｜Assistant｜>", "<｜end▁of▁sentence｜>"),
+    "glm": ("<|system|>\n", "<|user|>\n", "<|assistant|>\n", ""),
+    "harmony": (
+        "<|start|>system<|message|>",
+        "<|start|>user<|message|>",
+        "<|start|>assistant<|channel|>final<|message|>",
+        "<|end|>",
+    ),
+    "command-r": (
+        *(f"<|START_OF_TURN_TOKEN|><|{who}_TOKEN|>" for who in ("SYSTEM", "USER", "CHATBOT")),
+        "<|END_OF_TURN_TOKEN|>",
+    ),
+    "alpaca": ("", "### Instruction:\n", "### Response:\n", "\n\n"),
+    "names": ("", "Ann: ", "Mira: ", "\n"),
+}
+STOPS = ["\nAnn:", "\n***"]
+
+
+def read(prompt, stops=STOPS):
+    found = split(prompt, stops)
+    turns = [(each["role"], each["content"].strip()) for each in found.messages if each["content"]]
+    return turns, found.prefill.strip(), found.speaker
+
+
+@pytest.mark.parametrize("template", TEMPLATES)
+@pytest.mark.parametrize("prefill", ["", "She looks up.\nMood: calm"])
+def test_each_template_gives_the_same_turns(template, prefill):
+    system, user, reply, end = TEMPLATES[template]
+    prompt = (
+        f"{system}A card.{end}{user}Hi.{end}{reply}Hello.\nMood: wary{end}{user}Ale?{end}{reply}{prefill}"
+    )
+    turns = [("system", "A card."), ("user", "Hi."), ("assistant", "Hello.\nMood: wary"), ("user", "Ale?")]
+    assert read(prompt)[:2] == (turns, prefill)
+
+
+def test_names_inside_a_template_are_no_part_of_the_text():
+    found = split("[INST]Ann: Hi.[/INST]Bo: Yo.</s>[INST]Ann: Ale?[/INST]Mira:", STOPS)
+    assert [(each["name"], each["content"]) for each in found.messages[1:3]] == [
+        ("Ann", " Hi."),
+        ("Bo", " Yo."),
+    ]
+    assert found[1:] == ("", "Mira")
+
+
+def test_a_card_and_its_examples_before_the_separator_are_no_turns():
+    card = "Mira's personality: dry\n***\nAnn: Well?\nMira: No.\n***"
+    assert read(f"{card}\nMira: Sit.\nAnn: Hi.\nMira:") == (
+        [("system", card), ("assistant", "Sit."), ("user", "Hi.")],
+        "",
+        "Mira",
+    )
+
+
+def test_a_players_turns_stay_theirs_when_the_model_writes_for_them():
+    turns, _, _ = read("Ann: Hi.\nMira: Sit.\nAnn:", ["\nMira:", "\nAnn:"])
+    assert {role for role, _ in turns} == {"user"}
+
+
+def test_a_story_without_turns_is_continued_from_its_last_paragraph():
+    assert read("It rained.\n\nNote: it was late.\nShe ran to the", []) == (
+        [("user", "It rained.\n\nNote: it was late.")],
+        "She ran to the",
+        "",
+    )
+
+
+def test_a_closed_block_of_reasoning_is_no_part_of_the_prefill():
+    assert read("<|user|>\nHi<|assistant|>\n<think></think>Well")[1] == "Well"
+
+
+_PARTS = [part for parts in TEMPLATES.values() for part in parts] + [
+    "a",
+    " ",
+    "\n",
+    "***",
+    ":",
+    "<think>",
+    "</think>",
+]
+
+
+@given(st.lists(st.sampled_from(_PARTS), max_size=12), st.sampled_from([STOPS, []]))
+def test_the_turns_and_the_prefill_give_the_prompt_again(parts, stops):
+    found = split(prompt := "".join(parts), stops)
+    assert "".join(each["content"] + each["markup"] for each in found.messages) + found.prefill == prompt
