@@ -103,3 +103,10 @@ async def test_another_bots_components_are_read_as_its_text(world):
     await world.env.settle()
     await world.ask("A hit?", reply_to=world.channel.last_message)
     assert "Dice: 1d20\nResult: 17" in sent(world)[0]
+
+
+async def test_a_forward_is_not_sent_once_its_original_is_deleted(world, exchange):
+    forward = await world.admin.forward(exchange[0], world.channel)
+    await world.member.delete(exchange[0])
+    await world.ask("True?", reply_to=forward)
+    assert sent(world) == ["True?"]

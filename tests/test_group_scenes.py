@@ -91,6 +91,25 @@ async def test_an_aside_whose_brackets_are_a_proxys_tags_is_not_sent(stage):
     assert stage.talk[-1] == "Ann: Mira?"
 
 
+@pytest.mark.parametrize("gone", ["the message", "its channel", "the message, unnoticed"])
+async def test_a_forward_leaves_the_scene_with_its_original(stage, gone):
+    world, elsewhere = stage.world, stage.world.guild.create_text_channel("elsewhere")
+    original = await stage.bo.send(elsewhere, "My number is 555")
+    await stage.ann.forward(original, stage.channel)
+    await stage.say("Mira?")
+    assert "555" in str(stage.talk)
+    if gone == "the message":
+        await stage.bo.delete(original)
+    elif gone == "its channel":
+        world.env.backend.delete_channel(elsewhere.id)
+    else:
+        del world.env.backend.messages[elsewhere.id][original.id]
+        world.bot.dispatch("shard_connect", 0)
+    await world.env.settle()
+    await stage.say("Mira!")
+    assert "555" not in str(stage.talk)
+
+
 async def test_a_member_reads_no_card_lore_or_prompt_in_their_own_thread(world):
     await world.use()
     await add_character(

@@ -13,7 +13,7 @@ from bot.chat.reply import Note
 from bot.chat.requests import history_budget
 from bot.chat.route import Route
 from bot.errors import UserError
-from bot.ui.chat import contents
+from bot.ui.chat import contents, forwards
 from bot.ui.chat.attachments import MAX_IMAGES, Attachments
 from bot.ui.notices import spoken_text
 from bot.ui.respond import Bot
@@ -120,7 +120,11 @@ class History:
                         "Discord hides that message from me. Reply with the ping on, or mention me."
                     )
                 yield Note("Discord hides an earlier message from me, because it does not mention me.")
-            yield raw
+            origin = forwards.origin_of(current)
+            if origin and await forwards.is_deleted(self._client, origin):
+                yield Note("A forwarded message was left out, because its original was deleted.")
+            else:
+                yield raw
             try:
                 current = await self.parent(current, is_fresh=is_fresh)
                 is_fresh = isinstance(current, discord.Message) and self._watched(current.id) is None

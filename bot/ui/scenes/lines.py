@@ -9,7 +9,7 @@ import discord
 from bot.chat.conversation import Turn
 from bot.chat.out_of_character import in_character
 from bot.chat.speakers import Role, Speaker
-from bot.ui.chat import contents
+from bot.ui.chat import contents, forwards
 from bot.ui.notices import control_of, notice_text, spoken_text
 from bot.ui.scenes import proxies
 from bot.ui.scenes.voice import split_heading
@@ -28,6 +28,7 @@ class Line:
     ends_reply: bool = False  # It is the last message of a character's reply.
     footer: str = ""
     replies_to: int | None = None  # A message's id.
+    origin: discord.MessageReference | None = None  # Of a forward.
     _turns: dict[str | None, Turn] = field(default_factory=dict, init=False, compare=False)
 
     @property
@@ -78,6 +79,5 @@ def _anothers(message: discord.Message, author: Speaker) -> Line:
     plain = (proxies.without_quote(each).strip() for each in written)
     is_aside = any(in_character(each) != each for each in plain)  # A file may belong to the aside.
     replies_to = message.reference.message_id if message.reference else proxies.quoted_id(message)
-    return Line(
-        message.id, author, text, () if is_aside else contents.files_of(message), replies_to=replies_to
-    )
+    files = () if is_aside else contents.files_of(message)
+    return Line(message.id, author, text, files, replies_to=replies_to, origin=forwards.origin_of(message))

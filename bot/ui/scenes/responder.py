@@ -1,6 +1,6 @@
 """Turns a message or a button in a scene into a question for one of its characters."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -44,7 +44,7 @@ NO_INTENT = (
 class SceneResponder:
     def __init__(self, client: discord.Client, services: Services, responder: Responder) -> None:
         self.webhooks = Webhooks()
-        self.transcripts = Transcripts(self.webhooks)
+        self.transcripts = Transcripts(client, self.webhooks)
         self.places = ScenePlaces(services)
         self._client = client
         self._services = services
@@ -200,9 +200,16 @@ class SceneResponder:
         said = [each for each in message_ids if self.transcripts.deleted(channel_id, each)]
         for message_id in said if guild_id else ():
             await self.recaps.message_changed(guild_id or 0, channel_id, message_id)
+        await self._drop_forwards(lambda origin: origin.message_id in message_ids)
+
+    async def _drop_forwards(self, is_gone: Callable[[discord.MessageReference], bool]) -> None:
+        found = self.transcripts.forwards_of(is_gone)
+        for channel, message_id in [each for each in found if self.transcripts.deleted(each[0].id, each[1])]:
+            await self.recaps.message_changed(channel.guild.id, channel.id, message_id)
 
     async def place_deleted(self, guild_id: int, channel_id: int) -> None:
         self.transcripts.forget(channel_id)
+        await self._drop_forwards(lambda origin: origin.channel_id == channel_id)
         with suppress(UserError):
             if await self._services.scene_characters.scene_at(guild_id, channel_id):
                 await self._services.scenes.end(guild_id, channel_id)

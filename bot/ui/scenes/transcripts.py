@@ -9,6 +9,7 @@ from dataclasses import replace
 from difflib import get_close_matches
 from functools import partial
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import discord
 from cachetools import LRUCache
@@ -19,6 +20,7 @@ from bot.errors import UserError
 from bot.providers.estimates import BYTES_PER_TOKEN
 from bot.providers.sampling import RANGES
 from bot.storage.records import RecapPart, Scene
+from bot.ui.chat import forwards
 from bot.ui.respond import FAILURES
 from bot.ui.scenes import lines, proxies
 from bot.ui.scenes.lines import Line
@@ -31,6 +33,7 @@ _LEFT_OUT = 200
 _TYPING_ERRORS = 3
 _MODULUS = 2**31 - 1
 _JUST_NOW = 60  # Seconds.
+_CHECKED_FORWARDS = 50
 _NAMED_MEMBERS, _NAMES_OF_ONE = 50, 4
 
 
@@ -51,6 +54,7 @@ class Transcript:
         self.starts_after = starts_after
         self.has_older = False
         self.member_names: dict[int, list[str]] = {}  # The present one last. Empty if the member has left.
+        self.origins: dict[int, discord.MessageReference] = {}  # Of the forwards, by their own ids.
         self._lines: list[Line] = []
         self._characters = 0
         self._left_out: deque[int] = deque(maxlen=_LEFT_OUT)  # No later event brings these back.
@@ -68,8 +72,10 @@ class Transcript:
         if line.id > self.starts_after and line.id not in self._left_out:
             self._lines.insert(bisect_left(self._lines, line.id, key=_id), line)
             self._characters += len(line.text)
+            if line.origin:
+                self.origins[line.id] = line.origin
         while len(self._lines) > MAX_LINES or self._characters > _MAX_CHARACTERS:
-            self._characters -= len(self._lines.pop(0).text)
+            self.remove(self._lines[0].id)
             self.has_older = True
 
     def remove(self, message_id: int) -> None:
@@ -78,6 +84,7 @@ class Transcript:
         if line := self.get(message_id):
             del self._lines[bisect_left(self._lines, message_id, key=_id)]
             self._characters -= len(line.text)
+            self.origins.pop(message_id, None)
 
     def leave_out(self, message_id: int) -> None:
         self.remove(message_id)
@@ -115,6 +122,15 @@ class Transcript:
         ]
         await asyncio.gather(*map(learn, unknown[:_NAMED_MEMBERS]))
 
+    async def check_forwards(self, client: discord.Client) -> None:
+        """Leaves out the forwards whose originals were deleted before the talk was read."""
+
+        async def check(message_id: int, origin: discord.MessageReference) -> None:
+            if await forwards.is_deleted(client, origin):
+                self.leave_out(message_id)
+
+        await asyncio.gather(*(check(*each) for each in sorted(self.origins.items())[-_CHECKED_FORWARDS:]))
+
     async def fill(self, channel: Any, read: Callable[[discord.Message], Line | None]) -> None:
         newer = self._newer or set()
         self._newer = newer
@@ -127,8 +143,9 @@ class Transcript:
 
 
 class Transcripts:
-    def __init__(self, webhooks: Webhooks) -> None:
-        self._webhooks = webhooks
+    def __init__(self, client: discord.Client, webhooks: Webhooks) -> None:
+        self._client, self._webhooks = client, webhooks
+        self._channels: WeakKeyDictionary[Transcript, Any] = WeakKeyDictionary()
         self._known: LRUCache[int, Transcript] = LRUCache(_REMEMBERED_SCENES)
         self._filling: SharedTasks[Transcript, None] = SharedTasks()
 
@@ -140,6 +157,7 @@ class Transcripts:
         transcript = self._known.get(channel.id)
         if transcript is None or transcript.starts_after != scene.starts_after:
             transcript = self._known[channel.id] = Transcript(scene.starts_after)
+            self._channels[transcript] = channel
             self._filling.start(transcript, partial(self._fill, transcript, channel, scene.owner_id))
         await self._filling.wait(transcript)
         return transcript
@@ -148,6 +166,7 @@ class Transcripts:
         try:
             await self._webhooks.find(channel)
             await transcript.fill(channel, self.line_of)
+            await transcript.check_forwards(self._client)
             await transcript.learn_names(channel.guild, owner_id)
         except FAILURES as error:
             self.forget(channel.id)
@@ -181,6 +200,15 @@ class Transcripts:
         if transcript:
             transcript.leave_out(message_id)
         return bool(known.text if known else transcript and transcript.has_older)
+
+    def forwards_of(self, matches: Callable[[discord.MessageReference], bool]) -> list[tuple[Any, int]]:
+        """Returns the channel and the id of each forward, in any scene, whose origin matches."""
+        return [
+            (channel, message_id)
+            for transcript, channel in self._channels.items()
+            for message_id, origin in transcript.origins.items()
+            if matches(origin)
+        ]
 
     def forget(self, channel_id: int) -> None:
         self._known.pop(channel_id, None)
