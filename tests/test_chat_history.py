@@ -110,3 +110,19 @@ async def test_a_forward_is_not_sent_once_its_original_is_deleted(world, exchang
     await world.member.delete(exchange[0])
     await world.ask("True?", reply_to=forward)
     assert sent(world) == ["True?"]
+
+
+@pytest.mark.parametrize("way", ["a mention", "/chat"])
+async def test_a_labelled_aside_and_its_file_are_not_sent(world, way):
+    await world.use()
+    text, file = "Is ((a+b)) right? (OOC: my number is 555)", ("id.txt", b"SECRET")
+    if way == "/chat":
+        await world.run("chat", by=world.member, message=text, file=file)
+    else:
+        await world.ask(text, attachments=[file])
+    assert sent(world) == ["Is ((a+b)) right?"]
+
+
+async def test_a_question_that_is_all_aside_makes_no_request(world, exchange):
+    assert "out of character" in await world.reply("OOC: brb", reply_to=exchange[1])
+    assert len(world.provider.requests) == 1

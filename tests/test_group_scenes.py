@@ -110,6 +110,20 @@ async def test_a_forward_leaves_the_scene_with_its_original(stage, gone):
     assert "555" not in str(stage.talk)
 
 
+@pytest.mark.parametrize("way", ["a forward", "a thread"])
+async def test_an_aside_is_not_sent_when_its_line_is_read_outside_the_scene(stage, way):
+    world, elsewhere = stage.world, stage.world.guild.create_text_channel("elsewhere")
+    await stage.say("I nod. ((my number is 555))")
+    if way == "a forward":
+        await world.ask("Why?", channel=elsewhere, reply_to=await stage.bo.forward(stage.said, elsewhere))
+    else:
+        await (
+            world.bot.get_channel(stage.channel.id).get_partial_message(stage.said.id).create_thread(name="t")
+        )
+        await world.ask("Why?", channel=world.channel.threads[0])
+    assert ("I nod." in str(stage.talk), "555" in str(stage.talk)) == (True, False)
+
+
 async def test_a_member_reads_no_card_lore_or_prompt_in_their_own_thread(world):
     await world.use()
     await add_character(

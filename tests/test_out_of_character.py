@@ -2,7 +2,7 @@
 
 import pytest
 
-from bot.chat.out_of_character import in_character
+from bot.chat.out_of_character import in_character, without_labelled_asides
 
 
 @pytest.mark.parametrize(
@@ -105,3 +105,28 @@ def test_the_story_around_an_aside_stays(text, left):
 )
 def test_what_only_looks_like_an_aside_stays(text):
     assert in_character(text) == text
+
+
+@pytest.mark.parametrize(
+    "aside",
+    ["(OOC: sorry :) it is 5)", "((ooc it is 5))", "OOC: it is 5", "\n**OOC:** it is 5", "\n[OOC] it is 5"],
+)
+def test_a_labelled_aside_is_taken_out_outside_a_scene(aside):
+    assert without_labelled_asides(f"I nod. {aside}") == "I nod."
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Simplify ((a+b))*c",
+        "x = 1; // comment",
+        "Is [[ -f a ]] portable?",
+        "What does OOC mean?",
+        "Is out of character (OOC) talk rude?",
+        "Explain OOC: what is it?",
+        "Why does f(ooc: int) or {ooc: true} fail?",
+        "Is `(OOC: hi)` right?\n```yaml\nooc: true\n```",
+    ],
+)
+def test_code_and_questions_stay_whole_outside_a_scene(text):
+    assert without_labelled_asides(text) == text

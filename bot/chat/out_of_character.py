@@ -15,6 +15,17 @@ _START = regex.compile(
     | (?P<slashes> {_MARKS} (?<![\w:/]|://\S{{0,300}}) (?://|／／) (?!/) )
     """
 )
+_NO_WORD = r"[^\p{L}\p{N}\n]{0,8}"
+_LABELLED_START = regex.compile(
+    rf"""(?imx)
+      (?: ```(?s:.*?)``` | `[^`\n]+` ) (*SKIP)(*FAIL)  # Code is never an aside.
+    | (?P<tag> (?<=^{_NO_WORD}) [(（\[［【]{{1,3}} {_LABEL} [:：]? {_CLOSER}{{1,3}} )
+    | (?P<bracket> (?<![\p{{Latin}}\d]) [(（\[［【]{{1,3}} [ ]?{_MARKS}{_LABEL}{_MARKS}
+                   (?: [:：] | [ ][-–—\p{{L}}] ) )
+    | (?P<label> (?=[*_~|oｏ]) (?<=(?:^|[.!?*"”][ ]|@\S{{1,40}}[ ]){_NO_WORD})
+                 [*_~|]{{0,6}}{_LABEL}(?={_MARKS}[:：]) )
+    """
+)
 _CLOSING_TAG = regex.compile(r"(?i)[(\[{<]{1,2}/ ?ooc[)\]}>]{1,2}")
 _BACK = rf"(?<![^\s*_])(?:[(\[]b?ic[)\]]:?|{_MARKS}b?ic{_MARKS}:){_MARKS}[ \t]*"
 _END_OF_LINE = regex.compile(rf"(?i){_BACK}|(?=\n)|\Z")
@@ -30,8 +41,18 @@ _NOTHING_SAID = regex.compile(r"[\s*_~|`>#.-]*")
 
 
 def in_character(text: str) -> str:
+    """Returns a scene's line without its asides."""
+    return _without(_START, text)
+
+
+def without_labelled_asides(text: str) -> str:
+    """Takes out only what is labelled, as in `(OOC: …)`. Outside a scene, `((` and `//` may be code."""
+    return _without(_LABELLED_START, text)
+
+
+def _without(starts: regex.Pattern[str], text: str) -> str:
     kept, position, searched = list[str](), 0, 0
-    while found := _START.search(text, searched):
+    while found := starts.search(text, searched):
         if (place := _aside(text, found, position)) is None:
             searched = found.end()
             continue
@@ -46,19 +67,19 @@ def in_character(text: str) -> str:
 
 def _aside(text: str, found: regex.Match[str], least: int) -> tuple[int, int] | None:
     """Returns the place of the aside that has been found, or None if its brackets are a sad face."""
-    start = found.start()
-    if found["double"] and _is_sad_face(text, start):
+    start, kind = found.start(), found.lastgroup
+    if kind == "double" and _is_sad_face(text, start):
         return None
-    if found["double"] or found["bracket"]:
+    if kind in ("double", "bracket"):
         return start, _end_of_brackets(text, start)
-    if found["tag"] and (closer := _CLOSING_TAG.search(text, found.end())):
+    if kind == "tag" and (closer := _CLOSING_TAG.search(text, found.end())):
         return start, closer.end()
     line = max(least, text.rfind("\n", least, start) + 1)
     is_first = _NOTHING_BEFORE.fullmatch(text, line, start) is not None
-    end = (_END_OF_TALK if is_first and not found["slashes"] else _END_OF_LINE).search(text, found.end())
+    end = (_END_OF_TALK if is_first and kind != "slashes" else _END_OF_LINE).search(text, found.end())
     # In `my number is 5 (ooc) lol`, the label is about the words before it too.
     is_own_sentence = (
-        found["slashes"] or ":" in text[start : found.end() + 3] or _ENDS_A_SENTENCE.match(text, line, start)
+        kind == "slashes" or ":" in text[start : found.end() + 3] or _ENDS_A_SENTENCE.match(text, line, start)
     )
     has_rest = end and any(map(str.isalnum, text[found.end() : end.end()]))
     return start if is_own_sentence and has_rest and not is_first else line, end.end() if end else len(text)

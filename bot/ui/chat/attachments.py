@@ -3,7 +3,7 @@
 import asyncio
 import base64
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -18,6 +18,7 @@ MAX_TEXT_BYTES = 200_000
 MAX_IMAGE_BYTES = 5 << 20
 MAX_IMAGES = 5  # In one conversation, the newest first.
 _IMAGE_TYPES = ("image/png", "image/jpeg", "image/webp", "image/gif")
+_PASTED = "message.txt"  # Discord makes this file of a long message.
 _CACHED_BYTES = 32 << 20
 
 
@@ -26,9 +27,16 @@ class Attachments:
         self._contents: LRUCache[int, bytes] = LRUCache(_CACHED_BYTES, lambda content: len(content) + 200)
 
     async def add(
-        self, turn: Turn, files: Sequence[discord.Attachment], images_left: int | None
+        self,
+        turn: Turn,
+        files: Sequence[discord.Attachment],
+        images_left: int | None,
+        kept: Callable[[str], str],
     ) -> tuple[Turn, list[str]]:
-        """Adds the files to the turn, and notes any left out. `images_left` is None if a model takes none."""
+        """Adds the files to the turn, and notes any left out.
+
+        `images_left` is None if a model takes none. `kept` takes the asides out of a long message.
+        """
         notes = []
         for file in files:
             kind = (file.content_type or "").partition(";")[0]
@@ -37,9 +45,9 @@ class Attachments:
                     room = None if images_left is None else images_left - len(turn.images)
                     turn = replace(turn, images=(*turn.images, await self._image(file, kind, room)))
                 else:
-                    turn = replace(
-                        turn, text=f"{turn.text}\n\n{file.filename}:\n{await self._text(file)}".strip()
-                    )
+                    text = await self._text(file)
+                    text = await asyncio.to_thread(kept, text) if file.filename == _PASTED else text
+                    turn = replace(turn, text=f"{turn.text}\n\n{file.filename}:\n{text}".strip())
             except _LeftOutError as reason:
                 notes.append(f"{md.code(file.filename, 40)} was left out: {reason}.")
         return turn, notes

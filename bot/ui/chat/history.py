@@ -1,6 +1,6 @@
 """Reads a conversation back along its reply chain. Nothing of it is stored in the database."""
 
-from collections.abc import AsyncGenerator, Sequence
+from collections.abc import AsyncGenerator, Callable, Container, Sequence
 from contextlib import aclosing, suppress
 from dataclasses import dataclass
 
@@ -9,14 +9,17 @@ from cachetools import LRUCache
 
 from bot.chat.conversation import Turn
 from bot.chat.framing import Framing, plain
+from bot.chat.out_of_character import in_character, without_labelled_asides
 from bot.chat.reply import Note
 from bot.chat.requests import history_budget
 from bot.chat.route import Route
+from bot.chat.speakers import Role
 from bot.errors import UserError
 from bot.ui.chat import contents, forwards
 from bot.ui.chat.attachments import MAX_IMAGES, Attachments
 from bot.ui.notices import spoken_text
 from bot.ui.respond import Bot
+from bot.ui.scenes import lines
 
 MAX_MESSAGES = 40
 TOO_MANY = Note(f"At most the last {MAX_MESSAGES} messages are read.")
@@ -33,6 +36,8 @@ class RawTurn:
     text: str
     files: Sequence[discord.Attachment] = ()
     user_id: int = 0
+    has_aside: bool = False  # One was taken out of the text. The files may belong to it, so they go too.
+    kept: Callable[[str], str] = without_labelled_asides  # For a long message, which comes as a file.
 
 
 @dataclass(frozen=True)
@@ -41,6 +46,14 @@ class Conversation:
     notes: list[str]  # On what was left out.
     has_older: bool
     framing: Framing
+
+
+def _from_scene(message: discord.Message) -> RawTurn:
+    """Reads a message of a scene, or a forward of one, as the scene would."""
+    if (line := lines.of(message, by_own_webhook=False, is_proxied=False)) is None:
+        return RawTurn(None, spoken_text(message))
+    user_id = int(line.author.key) if line.author.role is Role.MEMBER else 0
+    return RawTurn(line.author.name, line.text, line.files, user_id, kept=in_character)
 
 
 class History:
@@ -76,14 +89,19 @@ class History:
         turns: list[Turn] = []
         budget, described = history_budget(route), ""  # The persona of who spoke first.
         images_left = MAX_IMAGES if route.model.takes_images or route.profile.takes_images else None
-        async with aclosing(self._walk(newest, is_new)) as chain:
+        async with aclosing(self._walk(newest, is_new, route.plan.scenes)) as chain:
             async for raw in chain:
                 if isinstance(raw, Note):
                     notes.append(raw)
                     continue
+                if raw.has_aside and not (raw.text or turns):
+                    raise UserError("That is marked as out of character, so I did not send it to the model.")
                 persona = route.plan.personas.get(raw.user_id)
                 turn, left_out = await self._attachments.add(
-                    Turn(persona.name if persona else raw.speaker, raw.text), raw.files, images_left
+                    Turn(persona.name if persona else raw.speaker, raw.text),
+                    () if raw.has_aside else raw.files,
+                    images_left,
+                    raw.kept,
                 )
                 if not any(earlier.speaker is None for earlier in turns):  # Older ones were noted before.
                     notes += map(Note, left_out)
@@ -105,7 +123,7 @@ class History:
         )
 
     async def _walk(
-        self, newest: discord.Message | RawTurn, is_fresh: bool
+        self, newest: discord.Message | RawTurn, is_fresh: bool, scenes: Container[int]
     ) -> AsyncGenerator[RawTurn | Note, None]:
         current: discord.Message | RawTurn | None = newest
         for _ in range(MAX_MESSAGES):
@@ -113,7 +131,6 @@ class History:
                 if current:
                     yield current
                 return
-            raw = self._raw_turn(current)
             if self._is_hidden(current):
                 if current is newest:
                     raise UserError(
@@ -124,7 +141,8 @@ class History:
             if origin and await forwards.is_deleted(self._client, origin):
                 yield Note("A forwarded message was left out, because its original was deleted.")
             else:
-                yield raw
+                place = origin.channel_id if origin else current.channel.id
+                yield _from_scene(current) if place in scenes else self._raw_turn(current)
             try:
                 current = await self.parent(current, is_fresh=is_fresh)
                 is_fresh = isinstance(current, discord.Message) and self._watched(current.id) is None
@@ -143,8 +161,9 @@ class History:
     def _raw_turn(self, message: discord.Message) -> RawTurn:
         if message.author == self._client.user:
             return RawTurn(None, spoken_text(message))
-        author = message.author
-        return RawTurn(author.display_name, contents.text_of(message), contents.files_of(message), author.id)
+        author, text = message.author, contents.text_of(message, without_labelled_asides)
+        has_aside = text != contents.text_of(message)
+        return RawTurn(author.display_name, text, contents.files_of(message), author.id, has_aside)
 
     async def parent(
         self, message: discord.Message, *, is_fresh: bool = False

@@ -10,6 +10,7 @@ import discord
 from cachetools import TTLCache
 
 from bot.chat.admission import Asker, NotAllowedError, WrongChannelError
+from bot.chat.out_of_character import without_labelled_asides
 from bot.chat.route import Route
 from bot.chat.service import Chat
 from bot.errors import UserError
@@ -105,7 +106,8 @@ class Responder:
 
     async def to_command(self, interaction: Interaction, text: str, file: discord.Attachment | None) -> None:
         asker = asker_of(guild_id(interaction), interaction.user, interaction.channel)
-        raw = RawTurn(interaction.user.display_name, text, [file] if file else [], interaction.user.id)
+        user, said = interaction.user, without_labelled_asides(text)
+        raw = RawTurn(user.display_name, said, [file] if file else [], user.id, said != text.strip())
         await interaction.response.defer(thinking=True)
 
         async def post(file: discord.File | None = None, nonce: str = "", **fields: Any) -> discord.Message:

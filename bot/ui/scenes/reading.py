@@ -1,6 +1,5 @@
 """Turns a scene's lines into one character's conversation."""
 
-import asyncio
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -15,7 +14,6 @@ from bot.ui.scenes.lines import Line
 from bot.ui.scenes.speakers import SceneSpeakers
 
 _LINES_WITH_FILES = 20  # Only the newest have their files read.
-_PASTED = "message.txt"  # Discord makes this file of a long message.
 _GO_ON = Turn("", "(The scene goes on.)")
 _BEGIN = Turn("", "(The scene begins.)")
 
@@ -30,11 +28,9 @@ async def turns_of(
     notes: list[str] = []
     for back, line in enumerate(lines[: -_LINES_WITH_FILES - 1 : -1], 1):
         if line.files:
-            turns[-back], left_out = await attachments.add(turns[-back], line.files, images_left)
-            if any(file.filename == _PASTED for file in line.files):
-                turns[-back] = replace(
-                    turns[-back], text=await asyncio.to_thread(in_character, turns[-back].text)
-                )
+            turns[-back], left_out = await attachments.add(
+                turns[-back], line.files, images_left, in_character
+            )
             images_left = images_left and images_left - len(turns[-back].images)
             notes += left_out * (back == 1)
     turns = [turn for turn in turns if turn.text or turn.images]
