@@ -395,6 +395,22 @@ async def test_a_deletion_while_the_bot_was_away_keeps_the_recap_from_being_sent
     assert "Ann hid" not in await next_prompt(recapped) + await recapped.world.dump()
 
 
+async def test_an_edit_while_the_bot_was_away_keeps_the_recap_from_being_sent(recapped, monkeypatch):
+    recapped.world.env.backend.advance_clock(1)
+    with monkeypatch.context() as away:
+        away.setattr(recapped.world.bot.scenes, "edited", lambda *_: asyncio.sleep(0))
+        await recapped.ann.edit(recapped.first, "I say nothing.")
+    recapped.world.bot.dispatch("shard_connect", 0)
+    assert "Ann hid" not in await next_prompt(recapped) + await recapped.world.dump()
+
+
+async def test_a_typing_error_that_was_mended_before_a_restart_leaves_the_recap(recapped):
+    recapped.world.env.backend.advance_clock(1)
+    await recapped.ann.edit(recapped.first, "The key is under the blue stones.")
+    recapped.world.bot.dispatch("shard_connect", 0)
+    assert "Ann hid the key." in await next_prompt(recapped)
+
+
 async def test_an_edited_recap_is_withheld_and_not_erased_after_a_deletion(recapped):
     await recapped.world.submit(await recapped.run("scene recap"), "My own words.")
     await recapped.ann.delete(recapped.first)

@@ -124,6 +124,18 @@ class Scenes:
 
         await self._change(guild_id, channel_id, change)
 
+    async def accept_edit(self, guild_id: int, channel_id: int, first: int, edited_at: int) -> None:
+        """Records that the recap's part which begins at `first` holds for the edits up to this one."""
+
+        def change(scene: Scene) -> Scene:
+            parts = tuple(
+                replace(each, seen_until=max(each.seen_until, edited_at)) if each.first == first else each
+                for each in scene.recap.parts
+            )
+            return replace(scene, recap=replace(scene.recap, parts=parts))
+
+        await self._change(guild_id, channel_id, change)
+
     async def withdraw_recap(self, guild_id: int, channel_id: int) -> None:
         """Erases a recap that may tell of a deleted message. An edited one is only withheld."""
 

@@ -103,6 +103,7 @@ class RecapPart(Struct, frozen=True, array_like=True):
     first: int
     last: int
     checksum: int  # Of their ids.
+    seen_until: int = 0  # As a snowflake. An edit after this may have taken something back.
 
 
 class Recap(Struct, frozen=True, omit_defaults=True):

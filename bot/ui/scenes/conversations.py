@@ -100,7 +100,9 @@ class SceneConversations:
     ) -> tuple[Conversation, ScenePrompt, Participants]:
         guild_id, cache, transcript = route.plan.guild_id, self._services.scene_characters, wanted.transcript
         scene = route.plan.scenes.get(wanted.channel.id, wanted.scene)  # Its recap may have changed since.
-        if not transcript.still_has(scene.recap.parts):  # A message was deleted while the bot was away.
+        if not transcript.still_has(
+            scene.recap.parts
+        ):  # A message was deleted or edited while the bot was away.
             scene = structs.replace(scene, recap=Recap())
         character, cast = await cache.character(guild_id, wanted.who.key), await cache.of(guild_id, scene)
         cast = [*(each for each in cast if each.key != wanted.who.key), wanted.who]

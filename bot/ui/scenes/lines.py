@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import discord
 
@@ -29,6 +29,7 @@ class Line:
     footer: str = ""
     replies_to: int | None = None  # A message's id.
     origin: discord.MessageReference | None = None  # Of a forward.
+    edited_at: int = 0  # As a snowflake: the last edit that may have taken something back.
     _turns: dict[str | None, Turn] = field(default_factory=dict, init=False, compare=False)
 
     @property
@@ -45,8 +46,18 @@ def as_member(user: discord.User | discord.Member) -> Speaker:
     return Speaker(Role.MEMBER, str(user.id), user.display_name)
 
 
+def edit_time(message: discord.Message) -> int:
+    """Returns the time of the last edit as a snowflake, or 0."""
+    return discord.utils.time_snowflake(message.edited_at, high=True) if message.edited_at else 0
+
+
 def of(message: discord.Message, *, by_own_webhook: bool, is_proxied: bool) -> Line | None:
     """Returns the message as a line, or None for Discord's notices, the bot's, and its `/chat` answers."""
+    line = _of(message, by_own_webhook, is_proxied)
+    return replace(line, edited_at=edit_time(message)) if line and message.edited_at else line
+
+
+def _of(message: discord.Message, by_own_webhook: bool, is_proxied: bool) -> Line | None:
     if message.is_system() or message.guild is None:
         return None
     name, command = message.author.display_name, message.interaction_metadata

@@ -38,6 +38,16 @@ class Recaps:
             if scene and scene.starts_after < message_id <= scene.recap.until:
                 await self._services.scenes.withdraw_recap(guild_id, channel_id)
 
+    async def message_mended(self, guild_id: int, channel_id: int, message_id: int, edited_at: int) -> None:
+        """Notes an edit that took nothing back, so that it does not withdraw the recap after a restart."""
+        with suppress(UserError):
+            scene = await self._services.scene_characters.scene_at(guild_id, channel_id)
+            for part in scene.recap.parts if scene else ():
+                if part.first <= message_id <= part.last and part.seen_until < edited_at:
+                    transcript = self._transcripts.known(channel_id)
+                    if transcript and transcript.still_has([part]):
+                        await self._services.scenes.accept_edit(guild_id, channel_id, part.first, edited_at)
+
     async def _try_to_fold(self, wanted: ReplyRequest) -> None:
         try:
             for _ in range(_MOST_PARTS):

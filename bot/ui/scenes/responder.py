@@ -25,7 +25,7 @@ from bot.ui.hidden_places import concealed
 from bot.ui.respond import FAILURES, MESSAGE_LIMIT, Interaction, explain, fit
 from bot.ui.scenes import addressing
 from bot.ui.scenes.conversations import NOW, PromptPreview, ReplyRequest, SceneConversations
-from bot.ui.scenes.lines import SAID_BY, Line, as_member
+from bot.ui.scenes.lines import SAID_BY, Line, as_member, edit_time
 from bot.ui.scenes.listing import ScenePlaces
 from bot.ui.scenes.proxies import Proxies
 from bot.ui.scenes.recaps import Recaps
@@ -191,8 +191,13 @@ class SceneResponder:
         )
 
     async def edited(self, message: discord.Message) -> None:
-        if self.transcripts.edited(message) and message.guild:
-            await self.recaps.message_changed(message.guild.id, message.channel.id, message.id)
+        if message.guild is None:
+            return
+        where = message.guild.id, message.channel.id, message.id
+        if self.transcripts.edited(message):
+            await self.recaps.message_changed(*where)
+        elif self.transcripts.known(message.channel.id):
+            await self.recaps.message_mended(*where, edit_time(message))
 
     async def deleted(self, guild_id: int | None, channel_id: int, message_ids: Collection[int]) -> None:
         for original in filter(None, (self._proxies.deleted(channel_id, each) for each in message_ids)):

@@ -91,16 +91,24 @@ class Transcript:
         self._left_out.append(message_id)
 
     def part(self, first: int, last: int) -> RecapPart:
-        """Returns a mark of which messages from `first` to `last` say something."""
+        """Returns a mark of which messages from `first` to `last` say something, as they read now."""
+        seen_until = max((max(line.id, line.edited_at) for line in self._lines), default=0)
+        return RecapPart(first, last, self._checksum(first, last, seen_until), seen_until)
+
+    def _checksum(self, first: int, last: int, seen_until: int) -> int:
         lines = self._lines[
             bisect_left(self._lines, first, key=_id) : bisect_right(self._lines, last, key=_id)
         ]
-        return RecapPart(first, last, sum(line.id for line in lines if line.text) % _MODULUS)
+        return sum(line.id for line in lines if line.text and line.edited_at <= seen_until) % _MODULUS
 
     def still_has(self, parts: Iterable[RecapPart]) -> bool:
-        """Tells whether no message of these parts is gone, as far as the transcript reaches back."""
+        """Tells whether no message of these parts is gone or edited, as far as the talk reaches back."""
         oldest = self._lines[0].id if self._lines and self.has_older else 0
-        return all(each == self.part(each.first, each.last) for each in parts if each.first >= oldest)
+        return all(
+            each.checksum == self._checksum(each.first, each.last, each.seen_until)
+            for each in parts
+            if each.first >= oldest
+        )
 
     def note_name(self, user: discord.User | discord.Member) -> None:
         if isinstance(user, discord.Member):
@@ -183,9 +191,16 @@ class Transcripts:
         if not (transcript and (known or transcript in self._filling.running)):
             now = discord.utils.utcnow()  # Pinning an edited message makes the same event.
             return bool(message.edited_at and abs((now - message.edited_at).total_seconds()) < _JUST_NOW)
-        if line := self.line_of(message, is_proxied=bool(known and known.author.is_player)):
-            transcript.put(line)
-        return bool(known and line and _takes_back(known.text, line.text))
+        if (line := self.line_of(message, is_proxied=bool(known and known.author.is_player))) is None:
+            return False
+        is_harmless = known is not None and not _takes_back(known.text, line.text)
+        transcript.put(replace(line, edited_at=known.edited_at) if known and is_harmless else line)
+        return bool(known) and not is_harmless
+
+    def known(self, channel_id: int) -> Transcript | None:
+        """Returns the channel's transcript if it has been read."""
+        transcript = self._known.get(channel_id)
+        return None if transcript in self._filling.running else transcript
 
     def mark_as_proxied(self, channel_id: int, message_id: int, *, is_aside: bool) -> None:
         if (transcript := self._known.get(channel_id)) and is_aside:
