@@ -43,6 +43,17 @@ def test_anothers_label_ends_the_reply(label):
     assert posted(f"Sit.\n{label} I sit down.") == "Sit."
 
 
+@pytest.mark.parametrize(
+    "label",
+    [
+        *("Ann and the guard:", "**Ann & Captain Roe:**", "Ann, Bo and her old dog (together):"),
+        *("The guard and Ann:", "**Roe and Bo**:"),
+    ],
+)
+def test_a_label_that_joins_a_player_and_a_stranger_ends_the_reply(label):
+    assert posted(f"Sit.\n{label} We sit down.") == "Sit."
+
+
 @pytest.mark.parametrize("label", ["Mira:", "**Mira Vale:**", "Vale (smiling):"])
 def test_the_speakers_own_label_is_left_out(label):
     assert posted(f"{label} Sit.") == "Sit."
@@ -54,6 +65,12 @@ def test_the_speakers_own_label_is_left_out(label):
         "Time: noon",
         "Ann, listen: run.",
         "Ann nods.",
+        "Ann, stop and think: why?",
+        "Ann, the door and the window: shut them.",
+        "Ann and I agree: run.",
+        "You and Ann: a fine pair.",
+        "The guard: Halt.",
+        "Mira and the guard: Halt.",
         "A: the left door",
         "Mira [HP: 10/10] draws.",
         "Ann (HP: 3) bleeds.",

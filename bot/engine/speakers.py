@@ -5,6 +5,8 @@ from collections.abc import AsyncGenerator, Iterable, Sequence
 from contextlib import aclosing
 from functools import lru_cache
 
+import regex
+
 from bot.providers.events import Finish, Logprobs, ProviderEvent, Reasoning, Text
 from bot.text.grammar import word_set
 from bot.text.names import short_forms, words_in_name
@@ -12,6 +14,14 @@ from bot.text.names import short_forms, words_in_name
 _OPENING = re.compile(r"[ \t>#-]*(?P<marks>[*_]*)")
 _LABEL_END = re.compile(r"[:：]|(?=[「『])")
 _JOINT = re.compile(r"(?i),? (?:and|or) |,? ?& ?|[,/、と] ?| \+ ")
+_AND = re.compile(r"(?i),? (?:and|or|\+) |,? ?& ?| ?/ ?")  # No comma alone, as in `Ann, the door: shut it`.
+# Somebody who is no speaker of the scene, such as `the old guard` or `Captain Roe`.
+_STRANGER = (
+    r"(?:(?i:the|an?|his|her|their)(?: [\p{L}'’-]+){1,2}|(?!You\b)\p{Lu}\p{L}+(?: \p{Lu}\p{L}*){0,2})"
+    r"[*_]*(?: \([^)]*\))?[*_]*"
+)
+_IS_STRANGER = regex.compile(_STRANGER)
+_BEGINS_AS_STRANGER = regex.compile(rf"{_STRANGER}(?:,? (?:and|or|says|said|[&/+]) )?")
 _MANNER = re.compile(r" (?:says|said|\*\w[\w ]*\*) ?\Z")
 _INSIDE = re.compile(r"と|(?<=\w )\*\w[\w ]*\*?")  # A joint, or a manner that is still being written.
 _HEADING = re.compile(r"\*\*([^*\n]+)\*\*\s*\Z|【([^】\n]+)】")
@@ -47,11 +57,30 @@ class _Names:
         label = _MANNER.sub("", label)
         if (whole := self._is_own.get(_key(label))) is not None:
             return whole
-        parts = _JOINT.split(label)
-        return False if parts[1:] and all(_key(part) in self._is_own for part in parts) else None
+        if self._are_known(label):
+            return False
+        named = [
+            part for part in _AND.split(label) if self._are_known(part) or not _IS_STRANGER.fullmatch(part)
+        ]
+        has_other = any(not self._is_own.get(_key(part)) for part in named)
+        return False if has_other and all(map(self._are_known, named)) else None
 
-    def may_begin(self, text: str) -> bool:
-        """Tells whether more text could make this a label."""
+    def _are_known(self, names: str) -> bool:
+        return _key(names) in self._is_own or all(_key(part) in self._is_own for part in _JOINT.split(names))
+
+    def may_begin(self, text: str, *, is_first_line: bool) -> bool:
+        """Tells whether more text could make this a label.
+
+        A reply's first words do not wait to see whether they are a stranger's name, since nearly any could be.
+        """
+        parts = _AND.split(text.lstrip(" \t>#-*_"))
+        return self._may_be_names(text) or all(
+            self._may_be_names(part)
+            or ((index or not is_first_line) and _BEGINS_AS_STRANGER.fullmatch(part, partial=True))
+            for index, part in enumerate(parts)
+        )
+
+    def _may_be_names(self, text: str) -> bool:
         words = [word.casefold() for word in words_in_name(f"and {_INSIDE.sub(' ', text)}")]
         return self._words.issuperset(words[:-1]) and self._starts.issuperset(words[-1:])
 
@@ -108,7 +137,8 @@ class _Voice:
     def _is_undecided(self, line: str) -> bool:
         if label := self._label(line):
             return not line[label[2] :].strip("*_ ") and len(line) < _MOST_HELD
-        return len(line) < _MOST_HELD and not line.startswith(_NO_LABEL) and self._names.may_begin(line)
+        is_open = len(line) < _MOST_HELD and not line.startswith(_NO_LABEL)
+        return is_open and self._names.may_begin(line, is_first_line=not self._has_spoken)
 
     def _without_label(self, line: str) -> str:
         if (label := self._label(line)) is None:
