@@ -1,6 +1,7 @@
 """A speaker's names: in the stop rule, in who answers, and through renames and restarts."""
 
 from dataclasses import replace
+from datetime import UTC, datetime
 
 import pytest
 
@@ -172,6 +173,17 @@ async def test_a_present_name_wins_over_anothers_former_one(stage):
     await add_character(stage.world)
     await stage.run("scene join", character="Mira")
     assert [reply.author.name for reply in await stage.say("Mira?")] == ["Mira"]
+
+
+async def test_a_character_that_takes_a_former_name_gets_only_the_lines_since(stage):
+    backend = stage.world.env.backend
+    await stage.world.app.services.characters.write(GUILD, "mira", {"name": "Odile"})
+    await add_character(stage.world)
+    backend.advance_clock(max(0, (datetime.now(UTC) - backend.clock.now()).total_seconds()))
+    await stage.run("scene join", character="Mira")
+    await stage.say("Mira?")
+    await stage.say("Mira!")
+    assert stage.talk == ["Odile: Shut the door, admin.\nAnn: Mira?", "Very well.", "Ann: Mira!"]
 
 
 async def test_a_persona_cannot_pass_for_another_player(stage):

@@ -71,7 +71,7 @@ class _Names:
     def may_begin(self, text: str, *, is_first_line: bool) -> bool:
         """Tells whether more text could make this a label.
 
-        A reply's first words do not wait to see whether they are a stranger's name, since nearly any could be.
+        A reply's first words are not held as a stranger's name, since nearly any could be one.
         """
         parts = _AND.split(text.lstrip(" \t>#-*_"))
         return self._may_be_names(text) or all(

@@ -1,6 +1,7 @@
 """Stores a server's characters and lorebooks. Their roster is cached, and their files read on demand."""
 
 from collections.abc import Callable, Mapping, Sequence
+from datetime import datetime
 
 import msgspec
 from msgspec import Struct
@@ -11,6 +12,7 @@ from bot.storage.database import Connection, Database
 from bot.storage.records import Scene
 
 _CACHED_ROWS = 100_000
+_TIMES = msgspec.json.Decoder(list[datetime])
 
 
 class CharacterRemovedError(UserError):
@@ -24,7 +26,8 @@ class ListedCharacter(Struct, frozen=True):
     nickname: str
     version: int
     size: int
-    former_names: Sequence[str] = ()
+    former_names: Sequence[str]  # The latest first.
+    named_at: Sequence[datetime]  # From when on lines under its name, and each former one, are its own.
 
 
 class ListedBook(Struct, frozen=True):
@@ -96,10 +99,17 @@ class RoleplayEdit:
     ) -> None:
         """Adds or replaces a character. Without a `face`, it keeps the one that it has."""
         await self._connection.execute(
-            "INSERT INTO characters VALUES ($1, $2, $3, $4, nextval('stamps'), $5, $6)"
-            " ON CONFLICT (guild_id, key) DO UPDATE SET name = $3, nickname = $4,"
-            " version = excluded.version, card = $5, face = coalesce($6, characters.face),"
-            " former_names = (array_remove(characters.name || characters.former_names, $3))[:10]",
+            """
+            INSERT INTO characters AS own VALUES ($1, $2, $3, $4, nextval('stamps'), $5, $6, '{}', ARRAY[
+                CASE WHEN EXISTS (SELECT FROM characters WHERE guild_id = $1 AND $3 = ANY(former_names))
+                THEN now() ELSE 'epoch' END])
+            ON CONFLICT (guild_id, key) DO UPDATE SET name = $3, nickname = $4,
+                version = excluded.version, card = $5, face = coalesce($6, own.face),
+                former_names = CASE own.name WHEN $3 THEN own.former_names
+                               ELSE (own.name || own.former_names)[:10] END,
+                named_at = CASE own.name WHEN $3 THEN own.named_at
+                           ELSE (excluded.named_at || own.named_at)[:11] END
+            """,
             *(self._guild_id, key, name, nickname, card, face),
         )
 
@@ -136,7 +146,7 @@ async def _roster(connection: Connection, guild_id: int) -> Roster | None:
         """
         SELECT stamp, scenes,
             ARRAY(SELECT (key, name, nickname, version, length(card) + coalesce(length(face), 0),
-                          former_names)
+                          former_names, to_json(named_at)::text)
                   FROM characters WHERE guild_id = $1 ORDER BY key) AS characters,
             ARRAY(SELECT (key, name, character_key, entries, version, length(book))
                   FROM lorebooks WHERE guild_id = $1 ORDER BY key) AS books
@@ -149,6 +159,9 @@ async def _roster(connection: Connection, guild_id: int) -> Roster | None:
     return Roster(
         row["stamp"],
         msgspec.json.decode(row["scenes"], type=dict[int, Scene]),
-        {each[0]: ListedCharacter(*each) for each in row["characters"]},
+        {
+            key: ListedCharacter(key, name, nickname, version, size, former, _TIMES.decode(times))
+            for key, name, nickname, version, size, former, times in row["characters"]
+        },
         {each[0]: ListedBook(*each) for each in row["books"]},
     )

@@ -108,9 +108,8 @@ class SceneConversations:
         cast = [*(each for each in cast if each.key != wanted.who.key), wanted.who]
         transcript.note_name(wanted.member)
         speakers, lines = SceneSpeakers(cast, route.plan.personas, transcript.member_names), wanted.lines
-        own, asker = speakers.cast[-1], speakers.of(as_member(wanted.member))
-        authors = (line.author for line in lines if line.text or line.files)
-        people = speakers.participants(own, authors, asker, scene.owner_id)
+        own, asker = speakers.cast[-1], speakers.member(wanted.member.id, wanted.member.display_name)
+        people = speakers.participants(own, lines, asker, scene.owner_id)
         turns, notes = await reading.turns_of(lines, speakers, own, route, self._attachments)
         prompt = scene_prompt.build(route, character, scene, turns, people)
         return Conversation(turns, notes, transcript.has_older, prompt.framing), prompt, people

@@ -119,9 +119,9 @@ class SceneResponder:
         cast = await self._services.scene_characters.of(guild.id, scene)
         speakers, fallback = SceneSpeakers(cast, {}, {}), None
         if (anyone or scene.always) and cast:
-            spoken = (speakers.of(each.author) for each in reversed(transcript.until(line.id)) if each.is_own)
+            spoken = (speakers.of(each) for each in reversed(transcript.until(line.id)) if each.is_own)
             fallback = next((each for each in spoken if each in speakers.cast), speakers.cast[0])
-        target = speakers.of(replied_to.author) if replied_to else None
+        target = speakers.of(replied_to) if replied_to else None
         chosen = addressing.addressed(line.text, speakers.cast, target, fallback)
         return [cast[speakers.cast.index(each)] for each in chosen]
 
@@ -260,7 +260,7 @@ class SceneResponder:
         transcript = await self.transcripts.of(channel, scene) if scene else None
         last = transcript.get(message.id) if transcript else None
         cast = await self._services.scene_characters.of(interaction.guild_id or 0, scene) if scene else []
-        speaker = SceneSpeakers(cast, {}, {}).of(last.author) if last and last.is_own else None
+        speaker = SceneSpeakers(cast, {}, {}).of(last) if last and last.is_own else None
         who = next((each for each in cast if speaker and each.key == speaker.key), None)
         if not (scene and transcript and last and who):
             raise UserError("That reply is no longer part of a scene, so it stays as it is.")

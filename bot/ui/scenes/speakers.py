@@ -2,9 +2,12 @@
 
 from collections.abc import Container, Iterable, Mapping, Sequence
 
+from discord.utils import time_snowflake
+
 from bot.chat.speakers import Participants, Role, Speaker
 from bot.storage.records import Persona
 from bot.storage.roleplay import ListedCharacter
+from bot.ui.scenes.lines import Line
 from bot.ui.scenes.webhooks import shown_name
 
 _UNKNOWN_MEMBER = "Someone"
@@ -25,19 +28,25 @@ class SceneSpeakers:
         """`member_names` are those that each member has had in the scene, the present one last."""
         self.cast = [_of_character(each, {other.name for other in cast}) for each in cast]
         self._personas, self._member_names = personas, member_names
-        former = {name: new for each, new in zip(cast, self.cast, strict=True) for name in each.former_names}
-        named = former | {each.name: each for each in self.cast}
-        self._characters = {shown_name(name): each for name, each in named.items()}
+        self._holders: dict[str, list[tuple[int, Speaker]]] = {}  # By name: who has had it, from which id on.
+        for each, speaker in zip(cast, self.cast, strict=True):
+            for name, since in zip((each.name, *each.former_names), each.named_at, strict=False):
+                holders = self._holders.setdefault(shown_name(name), [])
+                holders.append((time_snowflake(since), speaker))
+                holders.sort(key=lambda holder: -holder[0])
         self._known: dict[Speaker, Speaker] = {}
 
-    def of(self, author: Speaker) -> Speaker:
-        """Returns the speaker behind an author as Discord showed them."""
+    def of(self, line: Line) -> Speaker:
+        """Returns who said a line. A character's name stands for the one who had it at the time."""
+        author = line.author
+        if author.role is Role.CHARACTER:
+            for since, holder in self._holders.get(author.name, ()):
+                if since <= line.id:
+                    return holder
+        if author.role is not Role.MEMBER:
+            return author
         if (known := self._known.get(author)) is None:
-            if author.role is Role.MEMBER:
-                known = self.member(int(author.key), author.name)
-            else:
-                known = self._characters.get(author.name, author) if author.role is Role.CHARACTER else author
-            self._known[author] = known
+            known = self._known[author] = self.member(int(author.key), author.name)
         return known
 
     def member(self, user_id: int, shown: str = _UNKNOWN_MEMBER) -> Speaker:
@@ -60,10 +69,10 @@ class SceneSpeakers:
         return text
 
     def participants(
-        self, own: Speaker, authors: Iterable[Speaker], asker: Speaker, owner_id: int
+        self, own: Speaker, lines: Iterable[Line], asker: Speaker, owner_id: int
     ) -> Participants:
         """A scene from before owners were stored counts as begun by its first player."""
-        spoken = [self.of(author) for author in authors]
+        spoken = [self.of(line) for line in lines if line.text or line.files]
         players = [each for each in spoken if each.is_player] or [asker]
         user = self.member(owner_id) if owner_id and str(owner_id) != asker.key else asker
         user = user if owner_id else players[0]
