@@ -138,9 +138,7 @@ async def test_the_writing_model_as_editor_is_not_counted_apart(world):
 
 async def test_forgetting_its_provider_ends_the_editor(world):
     await prepare(world)
-    assert (
-        "writing model edits again" in (await world.run("config provider forget", provider="deepseek")).text
-    )
+    assert "writing model edits again" in (await world.forget("deepseek")).text
     assert "Editing model" not in await status(world)
 
 
@@ -152,7 +150,7 @@ async def test_deleting_the_data_ends_the_editor(world):
 
 async def test_an_editor_without_its_key_leaves_the_edit_to_the_writer(world):
     await prepare(world)
-    await world.run("config provider forget", provider="deepseek")
+    await world.forget("deepseek")
     await world.bias("undo")
     assert await who_edits(world) == WRITER
     assert "no DeepSeek key. An admin can enter one with `/model editor" in await status(world)

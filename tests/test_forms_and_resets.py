@@ -68,3 +68,20 @@ async def test_the_question_of_delete_data_names_all_that_role_play_stores(world
     text = (await world.run("config delete-data")).text
     named = ("characters", "lorebooks", "scenes", "notes", "recaps", "personas")
     assert [each for each in named if each not in text] == []
+
+
+async def test_a_replaced_format_comes_back_with_the_undo_that_the_answer_names(world):
+    await world.use()
+    await world.run("config output set", kind="choice", value="left, right")
+    assert "undo" in (await world.run("config output set", kind="choice", value="up, down")).text
+    await world.bias("undo")
+    assert "left, right" in (await world.run("config output show")).text
+
+
+async def test_a_replaced_list_comes_back_with_the_undo_that_the_answer_names(world):
+    await world.use()
+    await world.bias("add", terms="smirk", forms=True, limit=3)
+    before = await world.entries()
+    assert "undo" in (await world.upload(b'["tapestry"]', mode="replace")).text
+    await world.bias("undo")
+    assert await world.entries() == before

@@ -68,10 +68,16 @@ async def test_undo_of_switches_restores_the_snapshots_too(world):
     assert list(await world.values()) == ["first"]
 
 
+async def test_forget_asks_before_it_deletes_a_key(world):
+    await world.use()
+    shown = await world.run("config provider forget", provider="openrouter")
+    assert ("cannot bring back the key" in shown.text, await world.reply()) == (True, "Very well.")
+
+
 async def test_forget_deletes_the_key_for_good_and_keeps_the_active_list(world):
     await world.use()
     await world.bias("add", terms="sorry")
-    await world.run("config provider forget", provider="openrouter")
+    await world.forget("openrouter")
     assert await world.values() == {"sorry": -100}
     await world.bias("undo")
     assert "no OpenRouter key" in await world.reply()

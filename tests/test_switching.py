@@ -156,7 +156,7 @@ async def test_after_the_active_provider_is_forgotten_its_whole_list_goes_to_the
     await world.use()
     await world.switch("deepseek")
     await world.bias("add", terms="sorry, 8")
-    await world.run("config provider forget", provider="deepseek")
+    await world.forget("deepseek")
     await world.switch("openrouter")
     assert await world.values() == {"sorry": -100, "8": -100}
 

@@ -80,6 +80,9 @@ class World:
         shown = await self.run("config provider switch", provider=provider, **options)
         return await self.submit(shown, key or f"sk-{provider}-0123456789") if shown.result.modal else shown
 
+    async def forget(self, provider):
+        return await self.click(await self.run("config provider forget", provider=provider), "Forget it")
+
     async def use(self, model="openai/gpt-4o"):
         await self.switch("openrouter")
         return await self.run("model text", model=model)

@@ -242,9 +242,9 @@ class Switching:
             await self._updater.save(edit, "editing model change", config=config)
         return warnings or self._models.unlisted(endpoint.profile, listing.id)
 
-    async def forget(self, guild_id: int, provider: str) -> Config:
+    async def forget(self, guild_id: int, provider: str, revision: int | None = None) -> Config:
         """Deletes a provider's key, snapshot and editing model, and returns the settings as they were."""
-        async with self._updater.edit(guild_id) as edit:
+        async with self._updater.edit(guild_id, revision) as edit:
             config = edit.server.config
             is_editors = config.editor is not None and config.editor.provider == provider
             if not (provider in edit.server.credentials or is_editors or await edit.snapshot(provider)):

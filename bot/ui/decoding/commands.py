@@ -12,6 +12,7 @@ from bot.presets.syntax import decode
 from bot.providers.sampling import NAMES, RANGES, ThinkingLevel, option_name
 from bot.storage.records import Output, OutputKind
 from bot.ui import markdown as md
+from bot.ui import summary
 from bot.ui.decoding import wording
 from bot.ui.respond import Interaction, acknowledge, read, say
 
@@ -100,8 +101,7 @@ async def set_output(
     if file:
         check_size(file.size)
         value = decode(await read(file)).rstrip("\n")
-    overview = await interaction.client.services.server_settings.set_output(guild, Output(kind, value or ""))
-    await _show_output(interaction, overview)
+    await _change_output(interaction, guild, Output(kind, value or ""))
 
 
 async def show_output(interaction: Interaction) -> None:
@@ -112,16 +112,21 @@ async def show_output(interaction: Interaction) -> None:
 
 async def clear_output(interaction: Interaction) -> None:
     """Go back to free text"""
-    overview = await interaction.client.services.server_settings.set_output(
-        await acknowledge(interaction), None
-    )
-    await _show_output(interaction, overview)
+    await _change_output(interaction, await acknowledge(interaction), None)
 
 
-async def _show_output(interaction: Interaction, overview: Overview) -> None:
+async def _change_output(interaction: Interaction, guild: int, output: Output | None) -> None:
+    services = interaction.client.services
+    old = (await services.diagnostics.overview(guild)).server.config.output
+    overview = await services.server_settings.set_output(guild, output)
+    undo = f"The earlier format is gone.\n{summary.UNDO}" if old and old != output else None
+    await _show_output(interaction, overview, undo)
+
+
+async def _show_output(interaction: Interaction, overview: Overview, undo: str | None = None) -> None:
     text = wording.output(overview, await interaction.client.services.diagnostics.enforcement(overview))
     output = overview.server.config.output
     if output and len(output.value) > _SHOWN_FORMAT:
-        await say(interaction, text, files={f"{output.kind}.txt": output.value.encode()})
+        await say(interaction, md.lines(text, undo), files={f"{output.kind}.txt": output.value.encode()})
     else:
-        await say(interaction, md.lines(text, md.block(output.value) if output else None))
+        await say(interaction, md.lines(text, md.block(output.value) if output else None, undo))

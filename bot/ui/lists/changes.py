@@ -118,6 +118,7 @@ def upload(result: UploadResult) -> str:
         "The attached file says why each row was skipped."
         if len(result.skipped) > SKIPS_IN_MESSAGE
         else skips(result.skipped),
+        summary.UNDO if result.change.removed or result.change.updated else None,
     )
 
 

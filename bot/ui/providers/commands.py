@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
+from functools import partial
 
 import discord
 from discord import app_commands
@@ -19,7 +20,7 @@ from bot.ui.decoding import wording as decoding
 from bot.ui.lists.answers import changed
 from bot.ui.packs.commands import offers
 from bot.ui.providers import wording
-from bot.ui.respond import Interaction, acknowledge, guild_id, say
+from bot.ui.respond import Interaction, acknowledge, guild_id
 from bot.ui.views import MAX_OPTIONS, Answer, Button, SecretModal
 
 _PROVIDERS = [Choice(name=profile.label, value=key) for key, profile in PROFILES.items()]
@@ -136,7 +137,25 @@ async def probe(interaction: Interaction) -> None:
 @app_commands.choices(provider=_PROVIDERS)
 async def forget(interaction: Interaction, provider: str) -> None:
     """Delete a provider's key, model, samplers and saved list, and an editing model that runs there"""
-    before = await interaction.client.services.switching.forget(await acknowledge(interaction), provider)
+    guild, services = await acknowledge(interaction), interaction.client.services
+    server, act = (
+        (await services.diagnostics.overview(guild)).server,
+        partial(_forget, services, guild, provider),
+    )
+    if (stored := server.credentials.get(provider)) and (stored.encrypted_key or stored.owner_granted):
+        lost = "the key" if stored.encrypted_key else "the right to use the host's key"
+        question = (
+            f"Forget {PROFILES[provider].label}, with its model, samplers and saved list? "
+            f"**`undo` cannot bring back {lost}.**"
+        )
+        answer = Answer(question, server.revision, [Button("Forget it", act, discord.ButtonStyle.danger)])
+    else:
+        answer = await act(server.revision)
+    await answer.send(interaction)
+
+
+async def _forget(services: Services, guild: int, provider: str, revision: int) -> Answer:
+    before = await services.switching.forget(guild, provider, revision)
     text = md.lines(
         f"**Forgot {PROFILES[provider].label}**: its key, model, samplers and saved list.",
         "The active list stays. To chat again, run `/config provider switch`."
@@ -147,7 +166,7 @@ async def forget(interaction: Interaction, provider: str) -> None:
         else None,
         "-# `/config logit-bias undo` brings back all but the key.",
     )
-    await say(interaction, text)
+    return Answer(text)
 
 
 async def _complete_model(interaction: Interaction, typed: str) -> list[Choice[str]]:
