@@ -21,6 +21,7 @@ from bot.vocab import use_tables
 from bot.vocab.families import Families
 from tests import scripted, vocabularies
 from tests.gateway import Host, open_gateway
+from tests.scenes import open_stage
 from tests.world import open_world
 
 settings.register_profile(
@@ -173,9 +174,15 @@ async def app(start_app):
 
 
 @pytest.fixture
-def world_settings():
+def world_settings(request):
     """The settings of `world`. A module may override this fixture."""
-    return {}
+    return {"message_content_intent": True} if request.node.get_closest_marker("message_content") else {}
+
+
+@pytest.fixture
+async def stage(world):
+    """A scene with Mira. It needs the mark `message_content`."""
+    return await open_stage(world)
 
 
 @pytest.fixture

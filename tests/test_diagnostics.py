@@ -7,15 +7,11 @@ import pytest
 from tests.scenes import add_character, open_stage
 from tests.test_decoding import logprobs
 
-
-@pytest.fixture
-def world_settings():
-    return {"message_content_intent": True}
+pytestmark = pytest.mark.message_content
 
 
 @pytest.fixture
-async def stage(world):
-    stage = await open_stage(world)
+async def stage(stage, world):
     await world.bias("add", terms="sorry", character="Mira")
     return stage
 

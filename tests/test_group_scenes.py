@@ -17,17 +17,12 @@ from tests.scenes import Stage, add_character, allow_webhooks, open_stage
 from tests.test_scenes import proxied
 from tests.world import GUILD
 
+pytestmark = pytest.mark.message_content
 JUMP = "https://discord.com/channels/1/2/{}"
 
 
 @pytest.fixture
-def world_settings():
-    return {"message_content_intent": True}
-
-
-@pytest.fixture
-async def stage(world):
-    stage = await open_stage(world)
+async def stage(stage, world):
     stage.proxy = world.guild.create_webhook(world.channel, name="Proxy")
     return stage
 

@@ -13,6 +13,7 @@ from tests.world import GUILD
 
 OTHERS = ["Ann Lee", "Bo", "sam_", "[GM] Rae", "Kit (he/him)", "Lou :3", "Kestrel 🌙", "アン", "Time Lord"]
 OTHERS += ["𝓥𝓮𝔁", "Zoë", "김민수", "A Wild Goose"]
+pytestmark = pytest.mark.message_content
 AS_MIRA = replace(HELLO, speaker="Mira Vale", others=OTHERS)
 
 
@@ -111,16 +112,6 @@ CAST = [Speaker(Role.CHARACTER, name, name) for name in ("Mira", "Kael", "佐藤
 )
 def test_those_who_are_spoken_to_answer(text, names):
     assert [each.name for each in addressed(text, CAST, None, None)] == names
-
-
-@pytest.fixture
-def world_settings():
-    return {"message_content_intent": True}
-
-
-@pytest.fixture
-async def stage(world):
-    return await open_stage(world)
 
 
 async def with_kael(stage):

@@ -5,20 +5,17 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from bot.admin.model_caller import ModelCaller
 from bot.admin.overview import Overview
-from bot.admin.updater import ServerUpdater
 from bot.admin.where import EVERYWHERE, CommandPlace, acting_user
 from bot.bias import logits
 from bot.bias.entries import BAN
 from bot.bias.lexicon import Vocabulary
 from bot.chat.conversation import Turn, as_messages
-from bot.chat.endpoints import Endpoints
 from bot.chat.framing import plain
-from bot.chat.meter import UsageMeter
-from bot.chat.route import Route, Router
+from bot.chat.route import Route
 from bot.errors import UserError
 from bot.matching.scanner import all_hits
-from bot.providers.client import Client
 from bot.providers.events import Logprobs, TopToken
 from bot.providers.model import Model
 from bot.providers.prompt import Prompt
@@ -46,16 +43,7 @@ class Preview:
     candidates: Sequence[PreviewToken]
 
 
-class Previews:
-    def __init__(
-        self, updater: ServerUpdater, router: Router, endpoints: Endpoints, client: Client, meter: UsageMeter
-    ) -> None:
-        self._updater = updater
-        self._router = router
-        self._endpoints = endpoints
-        self._client = client
-        self._meter = meter
-
+class Previews(ModelCaller):
     async def preview(self, guild_id: int, prompt: str, where: CommandPlace = EVERYWHERE) -> Preview:
         overview = await self._updater.look(guild_id, where)
         route = self._router.require(overview.plan)

@@ -3,14 +3,10 @@
 import asyncio
 from dataclasses import dataclass
 
+from bot.admin.model_caller import ModelCaller
 from bot.admin.overview import Overview
-from bot.admin.updater import ServerUpdater
-from bot.chat.endpoints import Endpoints
-from bot.chat.meter import UsageMeter
-from bot.chat.route import Router
 from bot.errors import UserError
 from bot.providers import checks
-from bot.providers.client import Client
 
 
 @dataclass(frozen=True)
@@ -22,16 +18,7 @@ class Probe:
     prefill_works: bool | None = None  # None if it is known without a probe.
 
 
-class Probing:
-    def __init__(
-        self, updater: ServerUpdater, router: Router, endpoints: Endpoints, client: Client, meter: UsageMeter
-    ) -> None:
-        self._updater = updater
-        self._router = router
-        self._endpoints = endpoints
-        self._client = client
-        self._meter = meter
-
+class Probing(ModelCaller):
     async def probe(self, guild_id: int, revision: int | None = None) -> Probe:
         if await self._updater.prepare(guild_id):
             await self._updater.wait_for_vocabulary(guild_id)
