@@ -19,6 +19,7 @@ from bot.ui.chat.responder import Responder
 from bot.ui.guide import FIRST_STEPS
 from bot.ui.notices import spoken_text
 from bot.ui.respond import Bot, Interaction
+from bot.ui.scenes import reading
 from bot.ui.scenes.responder import SceneResponder
 
 
@@ -50,7 +51,7 @@ class Hushword(Bot):
             **shards,
         )
         self.services = services
-        self.responder = Responder(self, services.chat)
+        self.responder = Responder(self, services.chat, reading.raw_turn)
         self.scenes = SceneResponder(self, services, self.responder)
         self.add_dynamic_items(Control)
         for command in tree.commands():

@@ -9,17 +9,15 @@ from cachetools import LRUCache
 
 from bot.chat.conversation import Turn
 from bot.chat.framing import Framing, plain
-from bot.chat.out_of_character import in_character, without_labelled_asides
+from bot.chat.out_of_character import without_labelled_asides
 from bot.chat.reply import Note
 from bot.chat.requests import history_budget
 from bot.chat.route import Route
-from bot.chat.speakers import Role
 from bot.errors import UserError
 from bot.ui.chat import contents, forwards
 from bot.ui.chat.attachments import MAX_IMAGES, Attachments
 from bot.ui.notices import spoken_text
 from bot.ui.respond import Bot
-from bot.ui.scenes import lines
 
 MAX_MESSAGES = 40
 TOO_MANY = Note(f"At most the last {MAX_MESSAGES} messages are read.")
@@ -48,17 +46,10 @@ class Conversation:
     framing: Framing
 
 
-def _from_scene(message: discord.Message) -> RawTurn:
-    """Reads a message of a scene, or a forward of one, as the scene would."""
-    if (line := lines.of(message, by_own_webhook=False, is_proxied=False)) is None:
-        return RawTurn(None, spoken_text(message))
-    user_id = int(line.author.key) if line.author.role is Role.MEMBER else 0
-    return RawTurn(line.author.name, line.text, line.files, user_id, kept=in_character)
-
-
 class History:
-    def __init__(self, client: Bot) -> None:
+    def __init__(self, client: Bot, from_scene: Callable[[discord.Message], RawTurn]) -> None:
         self._client = client
+        self._from_scene = from_scene
         self._attachments = Attachments()
         # What `/chat` was asked, by the id of its answer: no message holds it.
         self.questions: LRUCache[int, RawTurn] = LRUCache(_REMEMBERED_QUESTIONS)
@@ -141,8 +132,8 @@ class History:
             if origin and await forwards.is_deleted(self._client, origin):
                 yield Note("A forwarded message was left out, because its original was deleted.")
             else:
-                place = origin.channel_id if origin else current.channel.id
-                yield _from_scene(current) if place in scenes else self._raw_turn(current)
+                is_of_scene = current.channel.id in scenes or (origin and origin.channel_id in scenes)
+                yield self._from_scene(current) if is_of_scene else self._raw_turn(current)
             try:
                 current = await self.parent(current, is_fresh=is_fresh)
                 is_fresh = isinstance(current, discord.Message) and self._watched(current.id) is None

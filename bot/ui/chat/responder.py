@@ -51,10 +51,10 @@ def may_answer(channel: Any, guild: discord.Guild) -> bool:
 
 
 class Responder:
-    def __init__(self, client: Bot, chat: Chat) -> None:
+    def __init__(self, client: Bot, chat: Chat, from_scene: Callable[[discord.Message], RawTurn]) -> None:
         self.jobs = Jobs(chat)
         self._client = client
-        self._history = History(client)
+        self._history = History(client, from_scene)
         self._told: TTLCache[int, bool] = TTLCache(10_000, _NOTICE_SECONDS)
 
     @property

@@ -3,14 +3,19 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+import discord
+
 from bot.cards import greetings
 from bot.chat.characters import Character
 from bot.chat.conversation import Turn
 from bot.chat.out_of_character import in_character
 from bot.chat.route import Route
-from bot.chat.speakers import Speaker
+from bot.chat.speakers import Role, Speaker
 from bot.ui.chat.attachments import MAX_IMAGES, Attachments
+from bot.ui.chat.history import RawTurn
+from bot.ui.notices import spoken_text
 from bot.ui.scenes.lines import Line
+from bot.ui.scenes.lines import of as line_of
 from bot.ui.scenes.speakers import SceneSpeakers
 
 _LINES_WITH_FILES = 20  # Only the newest have their files read.
@@ -37,6 +42,14 @@ async def turns_of(
     if not turns or turns[-1].speaker is None:
         turns.append(_GO_ON if turns else _BEGIN)
     return turns, notes
+
+
+def raw_turn(message: discord.Message) -> RawTurn:
+    """Reads a message of a scene, or a forward of one, for a reply outside that scene."""
+    if (line := line_of(message, by_own_webhook=False, is_proxied=False)) is None:
+        return RawTurn(None, spoken_text(message))
+    user_id = int(line.author.key) if line.author.role is Role.MEMBER else 0
+    return RawTurn(line.author.name, line.text, line.files, user_id, kept=in_character)
 
 
 def greeting(character: Character, number: int, user: Speaker) -> str:
