@@ -17,17 +17,12 @@ from tests.scenes import Stage, add_character, allow_webhooks, open_stage
 from tests.test_scenes import proxied
 from tests.world import GUILD
 
+pytestmark = pytest.mark.message_content
 JUMP = "https://discord.com/channels/1/2/{}"
 
 
 @pytest.fixture
-def world_settings():
-    return {"message_content_intent": True}
-
-
-@pytest.fixture
-async def stage(world):
-    stage = await open_stage(world)
+async def stage(stage, world):
     stage.proxy = world.guild.create_webhook(world.channel, name="Proxy")
     return stage
 
@@ -89,6 +84,39 @@ async def test_an_aside_whose_brackets_are_a_proxys_tags_is_not_sent(stage):
     await proxied(stage, "((my number is 5))", "Kestrel", "my number is 5")
     await stage.say("Mira?")
     assert stage.talk[-1] == "Ann: Mira?"
+
+
+@pytest.mark.parametrize("gone", ["the message", "its channel", "the message, unnoticed"])
+async def test_a_forward_leaves_the_scene_with_its_original(stage, gone):
+    world, elsewhere = stage.world, stage.world.guild.create_text_channel("elsewhere")
+    original = await stage.bo.send(elsewhere, "My number is 555")
+    await stage.ann.forward(original, stage.channel)
+    await stage.say("Mira?")
+    assert "555" in str(stage.talk)
+    if gone == "the message":
+        await stage.bo.delete(original)
+    elif gone == "its channel":
+        world.env.backend.delete_channel(elsewhere.id)
+    else:
+        del world.env.backend.messages[elsewhere.id][original.id]
+        world.bot.dispatch("shard_connect", 0)
+    await world.env.settle()
+    await stage.say("Mira!")
+    assert "555" not in str(stage.talk)
+
+
+@pytest.mark.parametrize("way", ["a forward", "a thread"])
+async def test_an_aside_is_not_sent_when_its_line_is_read_outside_the_scene(stage, way):
+    world, elsewhere = stage.world, stage.world.guild.create_text_channel("elsewhere")
+    await stage.say("I nod. ((my number is 555))")
+    if way == "a forward":
+        await world.ask("Why?", channel=elsewhere, reply_to=await stage.bo.forward(stage.said, elsewhere))
+    else:
+        await (
+            world.bot.get_channel(stage.channel.id).get_partial_message(stage.said.id).create_thread(name="t")
+        )
+        await world.ask("Why?", channel=world.channel.threads[0])
+    assert ("I nod." in str(stage.talk), "555" in str(stage.talk)) == (True, False)
 
 
 async def test_a_member_reads_no_card_lore_or_prompt_in_their_own_thread(world):
@@ -360,6 +388,22 @@ async def test_a_deletion_while_the_bot_was_away_keeps_the_recap_from_being_sent
         await recapped.ann.delete(recapped.first)
     recapped.world.bot.dispatch("shard_connect", 0)
     assert "Ann hid" not in await next_prompt(recapped) + await recapped.world.dump()
+
+
+async def test_an_edit_while_the_bot_was_away_keeps_the_recap_from_being_sent(recapped, monkeypatch):
+    recapped.world.env.backend.advance_clock(1)
+    with monkeypatch.context() as away:
+        away.setattr(recapped.world.bot.scenes, "edited", lambda *_: asyncio.sleep(0))
+        await recapped.ann.edit(recapped.first, "I say nothing.")
+    recapped.world.bot.dispatch("shard_connect", 0)
+    assert "Ann hid" not in await next_prompt(recapped) + await recapped.world.dump()
+
+
+async def test_a_typing_error_that_was_mended_before_a_restart_leaves_the_recap(recapped):
+    recapped.world.env.backend.advance_clock(1)
+    await recapped.ann.edit(recapped.first, "The key is under the blue stones.")
+    recapped.world.bot.dispatch("shard_connect", 0)
+    assert "Ann hid the key." in await next_prompt(recapped)
 
 
 async def test_an_edited_recap_is_withheld_and_not_erased_after_a_deletion(recapped):

@@ -1,6 +1,7 @@
 """A speaker's names: in the stop rule, in who answers, and through renames and restarts."""
 
 from dataclasses import replace
+from datetime import UTC, datetime
 
 import pytest
 
@@ -12,6 +13,7 @@ from tests.world import GUILD
 
 OTHERS = ["Ann Lee", "Bo", "sam_", "[GM] Rae", "Kit (he/him)", "Lou :3", "Kestrel 🌙", "アン", "Time Lord"]
 OTHERS += ["𝓥𝓮𝔁", "Zoë", "김민수", "A Wild Goose"]
+pytestmark = pytest.mark.message_content
 AS_MIRA = replace(HELLO, speaker="Mira Vale", others=OTHERS)
 
 
@@ -43,6 +45,17 @@ def test_anothers_label_ends_the_reply(label):
     assert posted(f"Sit.\n{label} I sit down.") == "Sit."
 
 
+@pytest.mark.parametrize(
+    "label",
+    [
+        *("Ann and the guard:", "**Ann & Captain Roe:**", "Ann, Bo and her old dog (together):"),
+        *("The guard and Ann:", "**Roe and Bo**:"),
+    ],
+)
+def test_a_label_that_joins_a_player_and_a_stranger_ends_the_reply(label):
+    assert posted(f"Sit.\n{label} We sit down.") == "Sit."
+
+
 @pytest.mark.parametrize("label", ["Mira:", "**Mira Vale:**", "Vale (smiling):"])
 def test_the_speakers_own_label_is_left_out(label):
     assert posted(f"{label} Sit.") == "Sit."
@@ -54,6 +67,12 @@ def test_the_speakers_own_label_is_left_out(label):
         "Time: noon",
         "Ann, listen: run.",
         "Ann nods.",
+        "Ann, stop and think: why?",
+        "Ann, the door and the window: shut them.",
+        "Ann and I agree: run.",
+        "You and Ann: a fine pair.",
+        "The guard: Halt.",
+        "Mira and the guard: Halt.",
         "A: the left door",
         "Mira [HP: 10/10] draws.",
         "Ann (HP: 3) bleeds.",
@@ -93,16 +112,6 @@ CAST = [Speaker(Role.CHARACTER, name, name) for name in ("Mira", "Kael", "佐藤
 )
 def test_those_who_are_spoken_to_answer(text, names):
     assert [each.name for each in addressed(text, CAST, None, None)] == names
-
-
-@pytest.fixture
-def world_settings():
-    return {"message_content_intent": True}
-
-
-@pytest.fixture
-async def stage(world):
-    return await open_stage(world)
 
 
 async def with_kael(stage):
@@ -155,6 +164,17 @@ async def test_a_present_name_wins_over_anothers_former_one(stage):
     await add_character(stage.world)
     await stage.run("scene join", character="Mira")
     assert [reply.author.name for reply in await stage.say("Mira?")] == ["Mira"]
+
+
+async def test_a_character_that_takes_a_former_name_gets_only_the_lines_since(stage):
+    backend = stage.world.env.backend
+    await stage.world.app.services.characters.write(GUILD, "mira", {"name": "Odile"})
+    await add_character(stage.world)
+    backend.advance_clock(max(0, (datetime.now(UTC) - backend.clock.now()).total_seconds()))
+    await stage.run("scene join", character="Mira")
+    await stage.say("Mira?")
+    await stage.say("Mira!")
+    assert stage.talk == ["Odile: Shut the door, admin.\nAnn: Mira?", "Very well.", "Ann: Mira!"]
 
 
 async def test_a_persona_cannot_pass_for_another_player(stage):

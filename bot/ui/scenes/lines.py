@@ -2,14 +2,14 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import discord
 
 from bot.chat.conversation import Turn
 from bot.chat.out_of_character import in_character
 from bot.chat.speakers import Role, Speaker
-from bot.ui.chat import contents
+from bot.ui.chat import contents, forwards
 from bot.ui.notices import control_of, notice_text, spoken_text
 from bot.ui.scenes import proxies
 from bot.ui.scenes.voice import split_heading
@@ -28,6 +28,8 @@ class Line:
     ends_reply: bool = False  # It is the last message of a character's reply.
     footer: str = ""
     replies_to: int | None = None  # A message's id.
+    origin: discord.MessageReference | None = None  # Of a forward.
+    edited_at: int = 0  # As a snowflake: the last edit that may have taken something back.
     _turns: dict[str | None, Turn] = field(default_factory=dict, init=False, compare=False)
 
     @property
@@ -44,8 +46,18 @@ def as_member(user: discord.User | discord.Member) -> Speaker:
     return Speaker(Role.MEMBER, str(user.id), user.display_name)
 
 
+def edit_time(message: discord.Message) -> int:
+    """Returns the time of the last edit as a snowflake, or 0."""
+    return discord.utils.time_snowflake(message.edited_at, high=True) if message.edited_at else 0
+
+
 def of(message: discord.Message, *, by_own_webhook: bool, is_proxied: bool) -> Line | None:
     """Returns the message as a line, or None for Discord's notices, the bot's, and its `/chat` answers."""
+    line = _of(message, by_own_webhook, is_proxied)
+    return replace(line, edited_at=edit_time(message)) if line and message.edited_at else line
+
+
+def _of(message: discord.Message, by_own_webhook: bool, is_proxied: bool) -> Line | None:
     if message.is_system() or message.guild is None:
         return None
     name, command = message.author.display_name, message.interaction_metadata
@@ -78,6 +90,5 @@ def _anothers(message: discord.Message, author: Speaker) -> Line:
     plain = (proxies.without_quote(each).strip() for each in written)
     is_aside = any(in_character(each) != each for each in plain)  # A file may belong to the aside.
     replies_to = message.reference.message_id if message.reference else proxies.quoted_id(message)
-    return Line(
-        message.id, author, text, () if is_aside else contents.files_of(message), replies_to=replies_to
-    )
+    files = () if is_aside else contents.files_of(message)
+    return Line(message.id, author, text, files, replies_to=replies_to, origin=forwards.origin_of(message))

@@ -1,6 +1,6 @@
 """Turns a message or a button in a scene into a question for one of its characters."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -25,7 +25,7 @@ from bot.ui.hidden_places import concealed
 from bot.ui.respond import FAILURES, MESSAGE_LIMIT, Interaction, explain, fit
 from bot.ui.scenes import addressing
 from bot.ui.scenes.conversations import NOW, PromptPreview, ReplyRequest, SceneConversations
-from bot.ui.scenes.lines import SAID_BY, Line, as_member
+from bot.ui.scenes.lines import SAID_BY, Line, as_member, edit_time
 from bot.ui.scenes.listing import ScenePlaces
 from bot.ui.scenes.proxies import Proxies
 from bot.ui.scenes.recaps import Recaps
@@ -44,7 +44,7 @@ NO_INTENT = (
 class SceneResponder:
     def __init__(self, client: discord.Client, services: Services, responder: Responder) -> None:
         self.webhooks = Webhooks()
-        self.transcripts = Transcripts(self.webhooks)
+        self.transcripts = Transcripts(client, self.webhooks)
         self.places = ScenePlaces(services)
         self._client = client
         self._services = services
@@ -119,9 +119,9 @@ class SceneResponder:
         cast = await self._services.scene_characters.of(guild.id, scene)
         speakers, fallback = SceneSpeakers(cast, {}, {}), None
         if (anyone or scene.always) and cast:
-            spoken = (speakers.of(each.author) for each in reversed(transcript.until(line.id)) if each.is_own)
+            spoken = (speakers.of(each) for each in reversed(transcript.until(line.id)) if each.is_own)
             fallback = next((each for each in spoken if each in speakers.cast), speakers.cast[0])
-        target = speakers.of(replied_to.author) if replied_to else None
+        target = speakers.of(replied_to) if replied_to else None
         chosen = addressing.addressed(line.text, speakers.cast, target, fallback)
         return [cast[speakers.cast.index(each)] for each in chosen]
 
@@ -191,8 +191,13 @@ class SceneResponder:
         )
 
     async def edited(self, message: discord.Message) -> None:
-        if self.transcripts.edited(message) and message.guild:
-            await self.recaps.message_changed(message.guild.id, message.channel.id, message.id)
+        if message.guild is None:
+            return
+        where = message.guild.id, message.channel.id, message.id
+        if self.transcripts.edited(message):
+            await self.recaps.message_changed(*where)
+        elif self.transcripts.known(message.channel.id):
+            await self.recaps.message_mended(*where, edit_time(message))
 
     async def deleted(self, guild_id: int | None, channel_id: int, message_ids: Collection[int]) -> None:
         for original in filter(None, (self._proxies.deleted(channel_id, each) for each in message_ids)):
@@ -200,9 +205,16 @@ class SceneResponder:
         said = [each for each in message_ids if self.transcripts.deleted(channel_id, each)]
         for message_id in said if guild_id else ():
             await self.recaps.message_changed(guild_id or 0, channel_id, message_id)
+        await self._drop_forwards(lambda origin: origin.message_id in message_ids)
+
+    async def _drop_forwards(self, is_gone: Callable[[discord.MessageReference], bool]) -> None:
+        found = self.transcripts.forwards_of(is_gone)
+        for channel, message_id in [each for each in found if self.transcripts.deleted(each[0].id, each[1])]:
+            await self.recaps.message_changed(channel.guild.id, channel.id, message_id)
 
     async def place_deleted(self, guild_id: int, channel_id: int) -> None:
         self.transcripts.forget(channel_id)
+        await self._drop_forwards(lambda origin: origin.channel_id == channel_id)
         with suppress(UserError):
             if await self._services.scene_characters.scene_at(guild_id, channel_id):
                 await self._services.scenes.end(guild_id, channel_id)
@@ -248,7 +260,7 @@ class SceneResponder:
         transcript = await self.transcripts.of(channel, scene) if scene else None
         last = transcript.get(message.id) if transcript else None
         cast = await self._services.scene_characters.of(interaction.guild_id or 0, scene) if scene else []
-        speaker = SceneSpeakers(cast, {}, {}).of(last.author) if last and last.is_own else None
+        speaker = SceneSpeakers(cast, {}, {}).of(last) if last and last.is_own else None
         who = next((each for each in cast if speaker and each.key == speaker.key), None)
         if not (scene and transcript and last and who):
             raise UserError("That reply is no longer part of a scene, so it stays as it is.")
