@@ -19,7 +19,7 @@ def parser() -> argparse.ArgumentParser:
 
     add("run", help="start the bot, with the settings in .env")
 
-    serve = add("serve", help="give SillyTavern or any OpenAI-compatible client the same bans")
+    serve = add("serve", help="give SillyTavern or another client the same bans")
     serve.add_argument("--provider", choices=list(PROFILES), help="where requests go")
     serve.add_argument(
         "--base-url",

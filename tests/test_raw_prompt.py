@@ -70,6 +70,11 @@ def test_a_card_and_its_examples_before_the_separator_are_no_turns():
     )
 
 
+@pytest.mark.parametrize("label", ["Mira:", "Mira：", "Mira:Mira: "])
+def test_a_continued_reply_begins_after_its_name_however_that_is_written(label):
+    assert read(f"Ann: Hi.\n{label}Well,")[1:] == ("Well,", "Mira")
+
+
 def test_a_players_turns_stay_theirs_when_the_model_writes_for_them():
     turns, _, _ = read("Ann: Hi.\nMira: Sit.\nAnn:", ["\nMira:", "\nAnn:"])
     assert {role for role, _ in turns} == {"user"}

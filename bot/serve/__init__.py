@@ -1,1 +1,1 @@
-"""Runs `hushword serve`, which puts the engine behind an OpenAI-compatible HTTP server."""
+"""Runs `hushword serve`, which puts the engine behind an HTTP server that speaks the providers' protocols."""

@@ -33,7 +33,8 @@ _ROLES = {
 _END_OF_TURN = regex.compile(
     r"(?r)(?:\s|<[|｜][^<>\s]{1,40}>|<[^<>\s|]{1,40}\|>|</s>|<end_of_turn>|\[/SYSTEM_PROMPT\])*+"
 )
-_NAME = r"(?P<who>[^\W\d_][^\n:：\"“*<>\[\]]{0,40})[:：](?= |$)"
+# SillyTavern may write the name twice when it continues a reply.
+_NAME = r"(?P<who>[^\W\d_][^\n:：\"“*<>\[\]]{0,40})[:：](?![/\d])(?:(?P=who):)?"
 _LABEL = regex.compile(f"^{_NAME}", regex.MULTILINE)
 _NAME_AFTER_HEADER = regex.compile(f" ?(?:#### )?{_NAME}", regex.MULTILINE)
 _LAST_PARAGRAPH = regex.compile(r"(?r)(?<=\n)[^\n]*\S\s*+")
