@@ -87,11 +87,11 @@ class Plan:
             self, rules=self.rules.protecting(written), vocab_info=vocab_info, languages=written
         )
 
-    async def sparing(self, speakers: Iterable[str], conversation: Sequence[cast.StoryText]) -> "Plan":
+    async def sparing(self, speakers: Iterable[str], conversation: Iterable[cast.StoryText]) -> "Plan":
         """Returns the plan in which the packs leave alone the names that the conversation uses."""
         if self.stack is None or self.spared is not None or not any(each.is_pack for each in self.stack.base):
             return self
-        spared = await asyncio.to_thread(names_in_use, self.stack.base, speakers, conversation)
+        spared = await names_in_use(self.stack.base, speakers, conversation)
         return dataclasses.replace(self.within(self.scopes, spared) if spared else self, spared=spared)
 
     @property

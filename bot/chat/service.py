@@ -5,6 +5,7 @@ from collections.abc import AsyncGenerator, AsyncIterator, Mapping, Sequence
 from contextlib import aclosing, asynccontextmanager
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 
 from msgspec import structs
 
@@ -122,19 +123,14 @@ class Chat:
 
     async def sparing(self, route: Route, turns: Sequence[Turn], framing: Framing) -> Route:
         """Returns the route on which no pack touches a name that somebody in the story has."""
-        speakers = {
-            framing.speaker,
-            *framing.own_names,
-            *framing.others,
-            *(turn.speaker for turn in turns if turn.speaker),
-        }
+        named = framing.speaker, *framing.own_names, *framing.others, *{turn.speaker for turn in turns}
         told = framing.prompt, framing.ending, framing.given_text, *framing.card_texts
-        conversation = (
-            *(cast.StoryText(text, is_reply=False) for text in told),
-            *(cast.StoryText(turn.text, is_reply=turn.speaker is None) for turn in turns),
-            cast.StoryText(framing.prefill, is_reply=True),
+        conversation = chain(
+            (cast.StoryText(text, is_reply=False) for text in told),
+            (cast.StoryText(turn.text, is_reply=turn.speaker is None) for turn in turns),
+            [cast.StoryText(framing.prefill, is_reply=True)],
         )
-        return replace(route, plan=await route.plan.sparing(speakers, conversation))
+        return replace(route, plan=await route.plan.sparing(filter(None, named), conversation))
 
     async def note_languages(self, guild_id: int, locale: str, messages: Mapping[int, str]) -> None:
         """Learns a server's languages from its members' messages, which are given by their ids."""

@@ -1,11 +1,11 @@
 """Defines a speaker of a scene. The transcript, the stop rule and the choice of who answers all use it."""
 
 from collections.abc import Sequence
-from enum import Enum, auto
+from enum import IntEnum, auto
 from typing import NamedTuple
 
 
-class Role(Enum):
+class Role(IntEnum):  # It is hashed for each line, which a plain Enum does slowly.
     MEMBER = auto()  # Under their own name or their persona's.
     PROXY = auto()  # A member who speaks through Tupperbox or PluralKit.
     CHARACTER = auto()

@@ -32,6 +32,11 @@ _BODY = word_set(
 ) | frozenset("首頭头目眼眉唇口嘴頬顔脸手指肩髪息笑耳腕")
 _LONGEST_SMALL = 3  # Letters, in a language that is not English.
 _PERSON, _START, _END = map(hash, (" person", " start", " end"))
+_KEPT_WORDS = 10_000
+
+_english_words: dict[
+    tuple[str, int], tuple[str, str, bool, bool, bool]
+] = {}  # Those of the dictionary alone.
 
 
 class Word(Struct, frozen=True, gc=False):
@@ -66,25 +71,21 @@ def words_in(
             is_content = not (is_name or _HIRAGANA.match(said))
             size = 0.25 if is_name else 0.75 if is_content else 0.6
         else:
-            lower = said.lower().replace("’", "'")
-            own = lower.partition("'")[0]
-            lemma, is_english = lemmas.get(own, own).lower(), own in lemmas or grammar.is_auxiliary(lower)
-            is_inside = position > start and not _BEGINS.search(text, position, found.start())
+            own, lemma, is_english, is_small, is_verb = _grammar_of(said.lower(), lemmas)
             is_name = said[0].isupper() and own not in _PRONOUNS
-            is_name &= is_inside or not is_english or own in _TITLES
+            if is_name and is_english and own not in _TITLES:
+                is_name = position > start and not _BEGINS.search(text, position, found.start())
             if is_name and words and words[-1].is_name and text[position : found.start()] in (" ", ". "):
                 words[-1], position = replace(words[-1], end=found.end()), found.end()  # `Dr. Ann Lee`
                 continue
             is_person = is_name or own in _PRONOUNS
-            is_small = lemma in _SMALL or grammar.is_function_word(own) or grammar.is_auxiliary(lower)
             is_content = not (is_person or is_small) and (is_english or len(own) > _LONGEST_SMALL)
-            is_verb = grammar.is_auxiliary(lower) or grammar.is_past(own) or own.endswith("ing")
-            acts = own in grammar.SUBJECTS - {"it"} or (not is_name and is_verb)
+            acts = (own in grammar.SUBJECTS and own != "it") or (not is_name and is_verb)
             if _HANGUL.match(said):  # A word holds its particle or its ending.
                 is_content, size = len(said) > 1, 1.5
             acts |= is_content and (
                 follows_subject
-                or (grammar.may_be_present(own) and lemma not in _BODY and _has_object(text, found.end()))
+                or (_has_object(text, found.end()) and lemma not in _BODY and grammar.may_be_present(own))
             )
             lemma, follows_subject = "" if is_person else lemma, own in grammar.SUBJECTS
         keys.append(hash(lemma) if lemma else _PERSON)
@@ -102,6 +103,19 @@ def words_in(
         words.append(Word(found.start(), found.end(), keys[-1], hash(tuple(keys[-3:])), False, *traits))
         position = found.end()
     return words + [Word(position, position, _END, hash((*keys[-2:], _END)), is_edge=True)] * is_last
+
+
+def _grammar_of(lower: str, lemmas: Mapping[str, str]) -> tuple[str, str, bool, bool, bool]:
+    """Returns a word without its apostrophe's part, its lemma, and whether it is English, small or a verb."""
+    if (known := _english_words.get(key := (lower, id(lemmas)))) is None:
+        lower = lower.replace("’", "'")
+        own, is_auxiliary = lower.partition("'")[0], grammar.is_auxiliary(lower)
+        lemma, is_english = lemmas.get(own, own).lower(), own in lemmas or is_auxiliary
+        is_small = lemma in _SMALL or grammar.is_function_word(own) or is_auxiliary
+        known = own, lemma, is_english, is_small, is_auxiliary or grammar.is_past(own) or own.endswith("ing")
+        if is_english and len(_english_words) < _KEPT_WORDS:
+            _english_words[key] = known
+    return known
 
 
 def key_of(word: str, lemmas: Mapping[str, str]) -> int:

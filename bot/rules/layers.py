@@ -1,5 +1,6 @@
 """Joins lists into one set of rules, in which a later list wins. Each is compiled once, and shared."""
 
+import asyncio
 import re
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -61,20 +62,27 @@ class Layer:
         return replace(self, is_pack=True)
 
 
-def names_in_use(
-    layers: Sequence[Layer], speakers: Iterable[str], conversation: Sequence[cast.StoryText]
+async def names_in_use(
+    layers: Sequence[Layer], speakers: Iterable[str], conversation: Iterable[cast.StoryText]
 ) -> frozenset[Term]:
-    """Returns the packs' terms that a speaker is called, and their names that the story uses. Blocks."""
+    """Returns the packs' terms that a speaker is called, and their names that the story uses."""
     packs = [layer for layer in layers if layer.is_pack]
     called, used = {normalise(word) for name in speakers for word in (name, *_WORD.findall(name))}, set[str]()
-    for matcher in (pack.rules.matcher for pack in packs):
-        names = (entry for entry in matcher.replacing.values() if entry.case)
-        if stand_ins := {
-            normalise(entry.text): choices((entry.replacement or "").lower()) for entry in names
-        }:
-            used |= cast.names_in(conversation, stand_ins, matcher)
+    if with_names := [
+        pack.rules.matcher for pack in packs if any(e.case for e in pack.rules.matcher.replacing.values())
+    ]:
+        used = await asyncio.to_thread(_names_in, conversation, with_names)
     terms = {*((word, False) for word in called), *((word, True) for word in called | used)}
     return frozenset(term for pack in packs for term in pack.claims.keys() & terms)
+
+
+def _names_in(conversation: Iterable[cast.StoryText], packs: Sequence[Matcher]) -> set[str]:
+    story, used = list(conversation), set[str]()
+    for matcher in packs:
+        names = (entry for entry in matcher.replacing.values() if entry.case)
+        stand_ins = {normalise(entry.text): choices((entry.replacement or "").lower()) for entry in names}
+        used |= cast.names_in(story, stand_ins, matcher)
+    return used
 
 
 def compose(layers: Sequence[Layer], cap: int | None = None, spared: frozenset[Term] = frozenset()) -> Rules:

@@ -95,11 +95,12 @@ class ClientRequest:
         """Returns those of the packs' names that somebody in the story has."""
         if not any(layer.is_pack for layer in layers):
             return frozenset()
-        messages, prefill = self.request.messages, cast.StoryText(self.request.prefill, is_reply=True)
-        speakers = [name for each in messages if isinstance(name := each.get("name"), str)]
-        return await asyncio.to_thread(
-            lambda: names_in_use(layers, speakers, [*cast.turns(messages), prefill])
-        )
+        speakers = [name for each in self.request.messages if isinstance(name := each.get("name"), str)]
+        return await names_in_use(layers, speakers, self._story())
+
+    def _story(self) -> Iterator[cast.StoryText]:
+        yield from cast.turns(self.request.messages)
+        yield cast.StoryText(self.request.prefill, is_reply=True)
 
     async def languages(self) -> frozenset[str]:
         """Returns the languages of the prompt and of the last messages, besides English."""

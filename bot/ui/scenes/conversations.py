@@ -100,17 +100,18 @@ class SceneConversations:
     ) -> tuple[Conversation, ScenePrompt, Participants]:
         guild_id, cache, transcript = route.plan.guild_id, self._services.scene_characters, wanted.transcript
         scene = route.plan.scenes.get(wanted.channel.id, wanted.scene)  # Its recap may have changed since.
-        if not transcript.still_has(
-            scene.recap.parts
-        ):  # A message was deleted or edited while the bot was away.
+        if not transcript.still_has(scene.recap.parts):  # A message changed while the bot was away.
             scene = structs.replace(scene, recap=Recap())
         character, cast = await cache.character(guild_id, wanted.who.key), await cache.of(guild_id, scene)
         cast = [*(each for each in cast if each.key != wanted.who.key), wanted.who]
         transcript.note_name(wanted.member)
         speakers, lines = SceneSpeakers(cast, route.plan.personas, transcript.member_names), wanted.lines
         own, asker = speakers.cast[-1], speakers.member(wanted.member.id, wanted.member.display_name)
-        people = speakers.participants(own, lines, asker, scene.owner_id)
-        turns, notes = await reading.turns_of(lines, speakers, own, route, self._attachments)
+        authors = list(map(speakers.of, lines))
+        spoken = [each for each, line in zip(authors, lines, strict=True) if line.text or line.files]
+        people = speakers.participants(own, spoken, asker, scene.owner_id)
+        names = [None if each is own else each.name for each in authors]
+        turns, notes = await reading.turns_of(lines, names, speakers, route, self._attachments)
         prompt = scene_prompt.build(route, character, scene, turns, people)
         return Conversation(turns, notes, transcript.has_older, prompt.framing), prompt, people
 

@@ -24,10 +24,14 @@ _BEGIN = Turn("", "(The scene begins.)")
 
 
 async def turns_of(
-    lines: Sequence[Line], speakers: SceneSpeakers, own: Speaker, route: Route, attachments: Attachments
+    lines: Sequence[Line],
+    names: Sequence[str | None],
+    speakers: SceneSpeakers,
+    route: Route,
+    attachments: Attachments,
 ) -> tuple[list[Turn], list[str]]:
-    """Returns the lines as the character's turns, and notes on the last line's files that were left out."""
-    turns = [line.as_turn(None if (each := speakers.of(line)) is own else each.name) for line in lines]
+    """Returns the lines as turns under these names, and notes on the last line's files that were left out."""
+    turns = list(map(Line.as_turn, lines, names))
     turns = [replace(t, text=speakers.with_personas(t.text)) if "@" in t.text else t for t in turns]
     images_left = MAX_IMAGES if route.model.takes_images or route.profile.takes_images else None
     notes: list[str] = []

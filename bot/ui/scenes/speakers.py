@@ -1,6 +1,6 @@
 """Tells who the authors of a scene's lines are now: under which names, and with which persona."""
 
-from collections.abc import Container, Iterable, Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 
 from discord.utils import time_snowflake
 
@@ -38,16 +38,15 @@ class SceneSpeakers:
 
     def of(self, line: Line) -> Speaker:
         """Returns who said a line. A character's name stands for the one who had it at the time."""
-        author = line.author
+        if known := self._known.get(author := line.author):
+            return known
         if author.role is Role.CHARACTER:
             for since, holder in self._holders.get(author.name, ()):
                 if since <= line.id:
                     return holder
         if author.role is not Role.MEMBER:
             return author
-        if (known := self._known.get(author)) is None:
-            known = self._known[author] = self.member(int(author.key), author.name)
-        return known
+        return self._known.setdefault(author, self.member(int(author.key), author.name))
 
     def member(self, user_id: int, shown: str = _UNKNOWN_MEMBER) -> Speaker:
         persona, names = self._personas.get(user_id), self._member_names.get(user_id) or (shown,)
@@ -69,12 +68,13 @@ class SceneSpeakers:
         return text
 
     def participants(
-        self, own: Speaker, lines: Iterable[Line], asker: Speaker, owner_id: int
+        self, own: Speaker, spoken: Sequence[Speaker], asker: Speaker, owner_id: int
     ) -> Participants:
         """A scene from before owners were stored counts as begun by its first player."""
-        spoken = [self.of(line) for line in lines if line.text or line.files]
-        players = [each for each in spoken if each.is_player] or [asker]
+        first, last = (
+            next((each for each in run if each.is_player), asker) for run in (spoken, spoken[::-1])
+        )
         user = self.member(owner_id) if owner_id and str(owner_id) != asker.key else asker
-        user = user if owner_id else players[0]
+        user = user if owner_id else first
         others = [each for each in dict.fromkeys((user, *spoken, asker, *self.cast)) if each != own]
-        return Participants(own, user, players[-1], others)
+        return Participants(own, user, last, others)
