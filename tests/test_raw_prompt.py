@@ -88,6 +88,11 @@ def test_a_story_without_turns_is_continued_from_its_last_paragraph():
     )
 
 
+def test_only_the_last_sentences_of_a_huge_paragraph_are_the_prefill():
+    prefill = split("She ran on. " * 9000 + "And", []).prefill
+    assert (prefill[:7], prefill[-5:], len(prefill) <= 4000) == ("She ran", ". And", True)
+
+
 def test_a_closed_block_of_reasoning_is_no_part_of_the_prefill():
     assert read("<|user|>\nHi<|assistant|>\n<think></think>Well")[1] == "Well"
 

@@ -153,6 +153,24 @@ async def test_a_ban_across_two_text_blocks_is_caught_and_the_citation_stays(ser
     assert blocks(await ask(served)) == [text("It is a rug.") | {"citations": [citation]}]
 
 
+async def test_a_ban_that_a_block_splits_does_not_join_again(served, provider):
+    provider.will(raw(start(), *text_block(0, "It is a tap"), *thinking(1), *text_block(2, "estry."), end()))
+    assert "".join(each.get("text", "") for each in blocks(await ask(served))) == "It is a tap estry."
+
+
+@pytest.mark.parametrize(
+    ("said", "fields"),
+    [
+        ("\n\n", {}),
+        ("<plan>I roll", {}),
+        ('{"a": 1}', {"output_config": {"format": {"type": "json_schema", "schema": {"type": "object"}}}}),
+    ],
+)
+async def test_text_that_is_held_back_stays_before_a_tool_block(served, provider, said, fields):
+    provider.will(raw(start(), *text_block(0, said), *tool(1), end("tool_use")))
+    assert blocks(await ask(served, **fields)) == [text(said), TOOL]
+
+
 async def test_an_unknown_event_is_relayed_under_its_name(served, provider):
     provider.will(raw(start(), named("ping"), named("news", a=1), *text_block(0, "Hi."), end()))
     response = await served.send(path="/messages", json={"model": OLD, "messages": HELLO, "stream": True})
@@ -269,6 +287,20 @@ async def test_the_bots_prompt_and_pictures_go_in_anthropics_shape(provider):
         "stream": True,
         "stop_sequences": ["##"],
     }
+
+
+@pytest.mark.parametrize(
+    ("limit", "thinking"), [(500, {"type": "disabled"}), (2048, {"type": "enabled", "budget_tokens": 1024})]
+)
+async def test_the_budget_for_thinking_fits_under_the_limit(provider, limit, thinking):
+    await reply(provider, [], claude(provider), Request(HELLO, {"thinking": "on", "max_tokens": limit}))
+    assert provider.last["thinking"] == thinking
+
+
+async def test_a_stop_of_white_space_is_applied_here(provider):
+    provider.will("One.\n\nTwo.")
+    result = await reply(provider, [], claude(provider), Request(HELLO, {"stop": ["\n\n"]}))
+    assert (result.text, "stop_sequences" in provider.last) == ("One.", False)
 
 
 async def test_tokens_that_were_written_to_the_cache_or_read_from_it_count(provider):

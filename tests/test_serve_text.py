@@ -109,6 +109,53 @@ async def test_reasoning_that_the_prompt_opens_passes_unchecked(start, provider)
     ] == "A tapestry?</think>Come in."
 
 
+@pytest.mark.parametrize(
+    ("opening", "thought"),
+    [
+        ("<think>\n", "Hm.</think>\n\n"),
+        ("", "<|channel|>analysis<|message|>Hm.<|end|><|start|>assistant<|channel|>final<|message|>"),
+    ],
+)
+async def test_a_rewind_goes_on_after_the_reasoning(start, provider, opening, thought):
+    provider.will(
+        f"{thought}On the wall is a tapestry.",
+        answers({"choices": [{"logprobs": {"content": [{"top_logprobs": TOP}]}}]}),
+        ".",
+    )
+    prompt = f"<|user|>\nHi<|assistant|>\n{opening}"
+    assert (await complete(await start("koboldcpp"), "koboldcpp", prompt=prompt))[
+        0
+    ] == f"{thought}On the wall is a rug."
+    assert [each["prompt"] for each in completions(provider)[1:]] == [
+        f"{prompt}{thought}On the wall is a{word}" for word in ("", " rug")
+    ]
+
+
+@pytest.mark.parametrize(
+    ("ending", "said"),
+    [
+        (" She left.\n", "\nHe stayed."),
+        (" Knock.", " Knock. Who is there?"),
+        (" *", "*Bold** words"),
+        (" ", "\n\nHello."),
+    ],
+)
+async def test_what_follows_a_raw_prompt_is_never_taken_for_an_echo(start, provider, ending, said):
+    provider.will(said)
+    assert (await complete(await start("generic"), "generic", prompt=fixture("generic")["prompt"] + ending))[
+        0
+    ] == said
+
+
+async def test_a_rewinds_note_stands_apart_from_a_story_of_one_paragraph(start, provider):
+    provider.will(" Tapestry and more.")
+    provider.default = lambda request: (fails(404) if "chat" in request.path else says(" It was late."))(
+        request
+    )
+    await complete(await start("generic"), "generic", prompt="She came.")
+    assert provider.last["prompt"].endswith('"Tapestry".\n\nShe came.')
+
+
 async def test_the_clients_banned_strings_stay_beside_the_lists_on_koboldcpp(start, provider):
     await complete(await start("koboldcpp", ["a testament to"]), "koboldcpp", banned_strings=["purrs"])
     sent = completions(provider)[0]

@@ -37,7 +37,9 @@ def test_the_custom_address_of_the_settings_needs_no_option(provider):
     assert read_upstream(provider.settings(), None, None, 0)[1] == "custom"
 
 
-@pytest.mark.parametrize("path", ["", "/", "/v1/", "/v1/chat/completions"])
+@pytest.mark.parametrize(
+    "path", ["", "/", "/v1/", "/v1/chat/completions", "/v1/messages", "/v1/completions", "/completion"]
+)
 def test_an_address_is_read_as_people_paste_it(provider, path):
     settings, _ = read_upstream(provider.settings(), None, provider.url + path, 0)
     assert settings.custom_base_url == f"{provider.url}/v1"

@@ -52,16 +52,26 @@ class DraftFeeder:
         self._continuation: Continuation | None = None
         self._slices = TimeSlices()
         self.draft = draft
-        self.prompt = replace(request.prompt(context.rules), prefill=self._kept)  # Of the present request.
+        self._prompt = replace(request.prompt(context.rules), prefill=self._kept)
+        self._thought: list[str] = [request.relay.open_block] if request.relay else []  # With its tags.
         self.finish = Finish("stop")
-        self.has_tool_calls = False
+        self.has_tool_calls = False  # Or any block after text. A rewind would make it a second time.
         self.failure: Failure | None = None  # Of a rewind that cut the reply short. It comes after the text.
         self.rewind_failure: Failure | None = None  # Of the last rewind, if its request failed.
         self._fallback: tuple[str, Finish] | None = None
         self._block: Block | None = None  # It waits until the text before it has been released.
-        self._stream = self._open(self.prompt)
+        self._stream = self._open(self._prompt)
         if self._kept:
             self._begin()
+
+    @property
+    def prompt(self) -> Prompt:
+        """The present request's prompt. A raw one goes on after the reasoning, as the engine's cache does."""
+        if self._prompt.is_repair or not self._writer.target.raw_protocol:
+            return self._prompt
+        *earlier, last = self._prompt.messages
+        last = last | {"markup": last["markup"] + "".join(self._thought)}
+        return replace(self._prompt, messages=[*earlier, last])
 
     async def advance(self) -> bool:
         """Checks a little more, or waits for more. Returns False once all is checked."""
@@ -99,7 +109,7 @@ class DraftFeeder:
         try:
             if await new.has_text() and self._keep_fallback():
                 self._stream, new = new, self._stream
-                self.prompt, self._kept, self.failure = prompt, prompt.prefill[:keep], None
+                self._prompt, self._kept, self.failure = prompt, prompt.prefill[:keep], None
                 self._begin()
                 return True
         except Failure as error:
@@ -168,10 +178,11 @@ class DraftFeeder:
         """Sets the draft back to what stood when the present request began."""
         self._go_back_to(self._kept)
         request, is_prefilled = self._context.request, self._writer.target.can_prefill
-        is_exact = is_prefilled and request.is_prefill_exact and self.prompt.prefill == request.prefill
-        opener = self.prompt.prefill[len(self._kept) :]
+        is_exact = is_prefilled and request.is_prefill_exact and self._prompt.prefill == request.prefill
+        opener = self._prompt.prefill[len(self._kept) :]
         continuation = Continuation(self._kept, opener, is_prefilled=is_prefilled, is_exact=is_exact)
-        self._continuation = continuation if self.prompt.prefill else None
+        is_plain = self._writer.target.raw_protocol and not self._prompt.is_repair  # It just goes on.
+        self._continuation = continuation if self._prompt.prefill and not is_plain else None
 
     def _go_back_to(self, text: str) -> None:
         shared = shared_length(self.draft.text, text)
@@ -204,9 +215,9 @@ class DraftFeeder:
             case WasReasoning():
                 emit(Reasoning(self.draft.upcoming(len(self._kept), self._context.request.max_characters)))
                 self._begin()
-            case Reasoning() | Block(is_reasoning=True) if self.prompt.is_repair:
+            case Reasoning() | Block(is_reasoning=True) if self._prompt.is_repair:
                 pass  # The reader has the reply's reasoning, and may have text after it.
-            case Extra(answer, choice) if self.prompt.is_repair:
+            case Extra(answer, choice) if self._prompt.is_repair:
                 emit(Extra(answer, choice, {}))
             case Block() if self._has_unreleased_text:
                 self._add("", final=True)
@@ -215,17 +226,20 @@ class DraftFeeder:
             case ToolCall() | Block(is_reasoning=False):
                 self.has_tool_calls = True
                 emit(event)
+            case Reasoning(text, is_inline=True):
+                self._thought.append(text)
+                emit(event)
             case Reasoning() | Block() | Extra() | Declined():
                 emit(event)
 
     @property
     def _has_unreleased_text(self) -> bool:
         is_held = self._continuation is not None and self._continuation.has_text
-        return is_held or bool(self.draft.upcoming(self.draft.fixed, SLICE).strip())
+        return is_held or bool(self.draft.upcoming(max(self.draft.fixed, len(self._kept)), 1))
 
     def _add(self, text: str, *, final: bool = False) -> None:
         is_first_prefill = (
-            self._continuation and self._continuation.is_prefilled and not self.prompt.is_repair
+            self._continuation and self._continuation.is_prefilled and not self._prompt.is_repair
         )
         if is_first_prefill and not self._writer.target.can_prefill:  # The provider rejected it.
             self._kept = before_a_word(self._kept)
@@ -236,7 +250,7 @@ class DraftFeeder:
             target = self._writer.target  # llama.cpp echoes a prefill, and goes on from it all the same.
             has_failed = joint.has_begun_again or (joint.has_echoed and not target.profile.echoes_prefill)
             if has_failed and target.can_prefill:
-                self._writer.learn(Quirks(lacks_prefill=True), self.prompt)
+                self._writer.learn(Quirks(lacks_prefill=True), self._prompt)
             self._continuation = None
             self._go_back_to(self._kept[: edit.start])
             self.draft.add(edit.text)

@@ -10,7 +10,7 @@ from bot.constraints.validation import UncheckedError
 from bot.engine.context import Context
 from bot.engine.events import Retry
 from bot.errors import Cause, Failure
-from bot.providers.events import Finish, Reasoning, Text, WasReasoning
+from bot.providers.events import Block, Finish, Reasoning, Text, WasReasoning
 from bot.providers.model import Events
 from bot.providers.prompt import Prompt
 
@@ -42,7 +42,7 @@ class FormatCheck:
     ) -> Events:
         budget = self._context.budget
         while True:
-            pieces, finish = list[str](), Finish("stop")
+            pieces, later, finish = list[str](), list[Block](), Finish("stop")
             async with aclosing(events):
                 async for event in events:
                     match event:
@@ -51,12 +51,16 @@ class FormatCheck:
                         case WasReasoning():
                             yield Reasoning("".join(pieces))
                             pieces.clear()
+                        case Block() if pieces:
+                            later.append(event)
                         case Finish():
                             finish = event
                         case _:
                             yield event
             if (valid := await self._accepted(constraint, text := "".join(pieces))) is not None:
                 yield Text(valid)
+                for block in later:
+                    yield block
                 yield finish
                 return
             if not text.strip() and finish.reason == "length":

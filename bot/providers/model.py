@@ -172,6 +172,8 @@ async def _with_reasoning_apart(events: Events, splitter: OpeningBlock | Reasoni
                     pieces += splitter.feed(text)
                 case Reasoning():
                     pieces += event, *splitter.stop_holding()
+                case Block(is_reasoning=False):
+                    pieces += *splitter.feed("", final=True), event
                 case Declined(text):
                     refusal += text
                 case Finish(reason):

@@ -82,6 +82,7 @@ class Profile:
     refuses: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     ranges: Mapping[str, tuple[float, float]] = field(default_factory=dict)
     stop_cap: int = 4
+    takes_blank_stops: bool = True
     constraints: Mapping[Form, str] = field(default_factory=dict)  # To the field, with dots for nesting.
     top_logprobs: int = 0
     logprobs_is_count: bool = False

@@ -139,9 +139,10 @@ class Target:
         return "off" if level and self.prefill_of(prompt) else level
 
     def own_stops(self, prompt: Prompt) -> Sequence[str]:
-        """Returns the stop texts if the provider must not have them, since they would end its reasoning."""
-        level = self.thinking_level(prompt)
-        return prompt.sampling.get("stop", ()) if level and self.may_think(level) else ()
+        """Returns the stop texts if the provider would refuse them, or end its reasoning at one."""
+        level, stops = self.thinking_level(prompt), prompt.sampling.get("stop", ())
+        is_refused = not self.profile.takes_blank_stops and any(stop.isspace() for stop in stops)
+        return stops if is_refused or (level and self.may_think(level)) else ()
 
     def end_token_bans(self, bias: Bias, sampling: Mapping[str, Any]) -> tuple[int, ...]:
         """Returns the ids that are banned for `ignore-eos`, where the provider has no field for it."""

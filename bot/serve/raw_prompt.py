@@ -3,7 +3,7 @@
 Each turn keeps the `markup` that follows it, so the turns and the prefill give the prompt again, unchanged.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 import regex
@@ -37,7 +37,9 @@ _END_OF_TURN = regex.compile(
 _NAME = r"(?P<who>[^\W\d_][^\n:：\"“*<>\[\]]{0,40})[:：](?![/\d])(?:(?P=who):)?"
 _LABEL = regex.compile(f"^{_NAME}", regex.MULTILINE)
 _NAME_AFTER_HEADER = regex.compile(f" ?(?:#### )?{_NAME}", regex.MULTILINE)
-_LAST_PARAGRAPH = regex.compile(r"(?r)(?<=\n)[^\n]*\S\s*+")
+_LAST_PARAGRAPH = regex.compile(r"(?r)(?<=\n|\A)[^\n]{0,4000}\S\s*+")
+_LAST_WORDS = regex.compile(r"(?rs)(?:(?<=[.!?] |。).{1,4000}|.{0,4000})")  # Of a longer paragraph.
+_MOST_STOPS = 100
 
 
 class RawPrompt(NamedTuple):
@@ -53,15 +55,17 @@ class _Turn(NamedTuple):
     name: str = ""
 
 
-def split(prompt: str, stops: Collection[str]) -> RawPrompt:
+def split(prompt: str, stops: Sequence[str]) -> RawPrompt:
     """Splits a prompt by its chat template, else by its names, else before its last paragraph.
 
     A name that is among the `stops` is one for whom the model does not write, so its words are never edited.
     """
+    stops = stops[:_MOST_STOPS]
     others = {found["who"] for stop in stops if (found := _LABEL.search(stop))}
     turns = _by_template(prompt, others) or _by_names(prompt, stops, others)
     if not turns:
-        start = found.start() if (found := _LAST_PARAGRAPH.match(prompt)) else 0
+        found = _LAST_PARAGRAPH.match(prompt) or _LAST_WORDS.match(prompt)
+        start = found.start() if found else 0
         turns = [_Turn(0, 0, "user"), _Turn(start, start, "assistant")]
     messages: list[Message] = []
     for turn, following in zip([_Turn(0, 0, "system"), *turns], turns, strict=False):

@@ -1,5 +1,6 @@
 """Reads `--provider` and `--base-url`, which say where requests go."""
 
+import re
 from urllib.parse import urlsplit
 
 from bot.errors import UserError
@@ -7,6 +8,7 @@ from bot.providers.profiles import PROFILES
 from bot.serve.guard import is_loopback
 from bot.settings import Settings
 
+_PASTED_ROUTE = re.compile(r"(/chat)?/completions\Z|/messages\Z")
 _EXAMPLE = "http://127.0.0.1:8080/v1"
 
 
@@ -41,7 +43,7 @@ def read_upstream(
 
 
 def _address(given: str) -> str:
-    """Returns the base URL. It adds `/v1` to a bare host, and takes off a pasted `/chat/completions`."""
+    """Returns the base URL. It adds `/v1` to a bare host, and takes off a pasted route."""
     try:
         parts = urlsplit(given.strip())
         is_valid = parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
@@ -51,5 +53,5 @@ def _address(given: str) -> str:
         raise UserError(f"--base-url is no http:// or https:// address. Give one such as {_EXAMPLE}.")
     if "@" in parts.netloc or parts.query or parts.fragment:
         raise UserError("--base-url takes no password and no query. Put the key into your client instead.")
-    path = parts.path.rstrip("/")
-    return parts._replace(path=path.removesuffix("/chat/completions") if path else "/v1").geturl()
+    path = _PASTED_ROUTE.sub("", parts.path.rstrip("/").removesuffix("/completion") or "/v1")
+    return parts._replace(path=path).geturl()

@@ -51,7 +51,7 @@ class LocalRewind(Rewind):
         if not self.budget.spend(is_same_try=True):
             return None
         await problem.close_stream()  # An engine may serve only one request at a time.
-        asked = with_note(self.request.messages, prompt.note)
+        asked = with_note(prompt.messages, prompt.note)
         answer = await ask(self, [hit.entry_id], asked, characters=0, prefill=text[:point])
         self._gets_logprobs = bool(answer.top_tokens)
         word = other_word(

@@ -53,6 +53,7 @@ ANTHROPIC = Profile(
     refuses={r"claude-(opus-4[-.][7-9]|[a-z]+-[5-9])": ("temperature", "top_p", "top_k")},
     ranges={"temperature": (0, 1)},
     stop_cap=16,
+    takes_blank_stops=False,
     takes_images=True,
     context=200_000,
     thinking=(

@@ -49,7 +49,7 @@ class MessageReader(AnswerReader):
     """Gives the text of all text blocks as one. A relayed answer's other blocks come as `Block` events."""
 
     text_at = ("delta", "text")
-    _has_text = False
+    _last = ""  # The last character of the text so far, once that is not blank.
     _gap = ""  # Goes before the next text, where another block has come between.
 
     @cached_property
@@ -96,14 +96,16 @@ class MessageReader(AnswerReader):
 
     def _of_text(self, content: _Content, sent: Json) -> Iterator[ProviderEvent]:
         if content.text:
-            yield Text(self._gap + content.text)
-            self._has_text, self._gap = True, ""
+            # The two parts of a word are not checked as one, so a client must not join them either.
+            splits_a_word = self._gap and self._last.isalpha() and content.text[0].islower()
+            yield Text(self._gap + " " * bool(splits_a_word) + content.text)
+            self._last, self._gap = content.text[-1] if self._last or content.text.strip() else "", ""
         deltas = [{"type": "citations_delta", "citation": each} for each in content.citations or ()]
         for delta in [sent["delta"]] if content.type == "citations_delta" else deltas:
             yield Extra({}, {}, {"type": "content_block_delta", "delta": delta})
 
     def _of_block(self, kind: str, content: _Content, sent: Json) -> Iterator[ProviderEvent]:
-        self._gap = BLOCK_GAP * self._has_text
+        self._gap = BLOCK_GAP * bool(self._last)
         yield Block(sent, is_reasoning=kind in _THINKING)
         if content.thinking:
             yield Reasoning(content.thinking)

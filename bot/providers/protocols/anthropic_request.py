@@ -10,6 +10,7 @@ from bot.providers.protocols.fields import body_fields, chat_messages
 from bot.providers.target import Target
 
 _DATA_URL = re.compile(r"data:([^;,]+);base64,")
+_LEAST_BUDGET = 1024  # Tokens for thinking.
 _NOT_WHILE_THINKING = ("temperature", "top_p", "top_k")
 
 
@@ -36,13 +37,15 @@ def _thinking_type(fields: dict[str, Any]) -> Any:
 
 
 def _within_rules(fields: dict[str, Any]) -> dict[str, Any]:
-    """Adds the required limit, and leaves out the samplers that may not stand beside another field."""
-    refused = (
-        _NOT_WHILE_THINKING
-        if _thinking_type(fields) != "disabled"
-        else ("top_p",) * ("temperature" in fields)
-    )
-    return {"max_tokens": HOSTED_MAX_TOKENS} | {name: fields[name] for name in fields if name not in refused}
+    """Adds the required limit, fits the thinking under it, and leaves out samplers that may not be sent."""
+    fields = {"max_tokens": HOSTED_MAX_TOKENS} | fields
+    if budget := fields.get("thinking", {}).get("budget_tokens"):
+        budget = min(budget, fields["max_tokens"] // 2)
+        thinking = {**fields["thinking"], "budget_tokens": budget}
+        fields["thinking"] = thinking if budget >= _LEAST_BUDGET else {"type": "disabled"}
+    thinks = _thinking_type(fields) != "disabled"
+    refused = _NOT_WHILE_THINKING if thinks else ("top_p",) * ("temperature" in fields)
+    return {name: value for name, value in fields.items() if name not in refused}
 
 
 def _with_blocks(message: Message) -> Message:

@@ -31,7 +31,8 @@ def llama_request(target: Target, prompt: Prompt) -> HttpRequest:
 
 def _request(target: Target, prompt: Prompt, url: str, logprobs_field: str) -> HttpRequest:
     """Joins the messages again, each with the `markup` that followed it in the client's prompt."""
-    turns = (text_of(each) + each["markup"] for each in with_note(prompt.messages, prompt.note))
+    note = prompt.note and prompt.note + "\n\n" * (not prompt.messages[-1]["markup"].strip(" "))
+    turns = (text_of(each) + each["markup"] for each in with_note(prompt.messages, note))
     text = "".join(turns) + (prompt.said.rstrip(" ") if prompt.is_repair else prompt.said)
     body = {
         **({"model": target.alias} if target.alias else {}),
