@@ -14,7 +14,10 @@ from bot.settings import load_settings
 
 
 def parser() -> argparse.ArgumentParser:
-    top = argparse.ArgumentParser(prog="hushword", description="A Discord bot whose admins choose its words.")
+    top = argparse.ArgumentParser(
+        prog="hushword",
+        description="Keeps the words that you ban out of a model's replies, in Discord or any client.",
+    )
     add = top.add_subparsers(dest="command", required=True, metavar="COMMAND").add_parser
 
     add("run", help="start the bot, with the settings in .env")

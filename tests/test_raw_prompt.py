@@ -75,6 +75,41 @@ def test_a_continued_reply_begins_after_its_name_however_that_is_written(label):
     assert read(f"Ann: Hi.\n{label}Well,")[1:] == ("Well,", "Mira")
 
 
+@pytest.mark.parametrize("name", ["2B", "🌸Tom", "[GM]", 'Tom "Ace" Lee'])
+def test_any_name_among_the_stops_is_a_players(name):
+    turns, _, _ = read(f"Mira: Yes.\n{name}: Hi.\nMira:", [f"\n{name}:"])
+    assert turns == [("assistant", "Yes."), ("user", "Hi.")]
+
+
+def test_a_speakers_name_may_begin_with_a_digit():
+    assert read("Ann: Hi.\n2B:") == ([("user", "Hi.")], "", "2B")
+
+
+def test_an_authors_note_after_a_reply_is_no_part_of_it():
+    turns, _, _ = read("Mira: Sit.\n[Never write orbs.]\nAnn: Hi.\nMira:")
+    assert turns == [("assistant", "Sit."), ("system", "[Never write orbs.]"), ("user", "Hi.")]
+
+
+def test_a_reply_that_is_continued_after_a_trackers_label_is_one_turn():
+    assert read("Ann: Hi.\nMira: Sit.\n```\nHP: 3\nMood:")[1:] == ("Sit.\n```\nHP: 3\nMood:", "Mira")
+
+
+def test_a_label_in_a_players_message_is_not_taken_for_the_speaker():
+    assert read("Mira: Sit.\nAnn: Hi.\nNote: I limp.\nMira:")[1:] == ("", "Mira")
+
+
+def test_the_assistants_label_is_the_models_also_among_the_stops():
+    turns, _, _ = read("USER: Hi.\nASSISTANT: Sit.</s>\nUSER: Ale?\nASSISTANT:", ["\nUSER:", "\nASSISTANT:"])
+    assert turns[1] == ("assistant", "Sit.")
+
+
+def test_reasoning_may_be_opened_after_the_only_name():
+    assert read("<|im_start|>user\nHi<|im_end|>\n<|im_start|>assistant\nMira: <think>\n")[1:] == (
+        "<think>",
+        "Mira",
+    )
+
+
 def test_a_players_turns_stay_theirs_when_the_model_writes_for_them():
     turns, _, _ = read("Ann: Hi.\nMira: Sit.\nAnn:", ["\nMira:", "\nAnn:"])
     assert {role for role, _ in turns} == {"user"}

@@ -110,6 +110,10 @@ async def test_a_side_request_names_the_version_that_its_body_is_written_for(ser
     assert provider.requests[1].headers["anthropic-version"] == "2023-06-01"
 
 
+async def test_the_printed_address_works_in_anthropics_client_as_it_is(served):
+    assert blocks(await ask(replace(served, url=f"{served.url}/v1"))) == [text("Very well.")]
+
+
 async def test_the_token_as_the_key_spends_the_operators(start_server, provider):
     await ask(
         await start_server(name="anthropic", serve_token=TOKEN, anthropic_api_key=OPERATOR_KEY), key=TOKEN

@@ -156,6 +156,14 @@ async def test_a_rewinds_note_stands_apart_from_a_story_of_one_paragraph(start, 
     assert provider.last["prompt"].endswith('"Tapestry".\n\nShe came.')
 
 
+async def test_a_fence_that_a_rewind_leaves_open_is_closed_on_its_own_line(start, provider):
+    choice = answers({"choices": [{"logprobs": {"content": [{"top_logprobs": TOP}]}}]})
+    provider.will("\n```\nHP: 3\nSeen: a tapestry\n```", choice, "\nXP: 4")
+    assert (await complete(await start("koboldcpp"), "koboldcpp"))[
+        0
+    ] == "\n```\nHP: 3\nSeen: a rug\nXP: 4\n```"
+
+
 async def test_the_clients_banned_strings_stay_beside_the_lists_on_koboldcpp(start, provider):
     await complete(await start("koboldcpp", ["a testament to"]), "koboldcpp", banned_strings=["purrs"])
     sent = completions(provider)[0]
@@ -195,7 +203,16 @@ async def test_the_page_shows_a_completions_repair(start, provider):
 
 
 @pytest.mark.parametrize(
-    "fields", [{"n": 2}, {"n_cmpl": 2}, {"echo": True}, {"prompt": [1, 2]}, {"prompt": ["a", "b"]}]
+    "fields",
+    [
+        {"n": 2},
+        {"n_cmpl": 2},
+        {"echo": True},
+        {"response_fields": ["content"]},
+        {"prompt": {"prompt_string": "Hi"}},
+        {"prompt": [1, 2]},
+        {"prompt": ["a", "b"]},
+    ],
 )
 async def test_what_cannot_be_checked_is_refused(start, provider, fields):
     served = await start("llamacpp")

@@ -126,6 +126,13 @@ async def test_each_kind_of_claude_gets_the_thinking_and_the_samplers_that_it_ta
     assert (mode.rejected, mode.thought) == ([], level == "high")
 
 
+async def test_a_sampler_that_thinking_rules_out_is_shown_as_inactive(strict_world):
+    async with strict_world as world:
+        await world.switch("anthropic")
+        said = (await world.run("config sampling set", thinking="high", temperature=0.5)).text
+    assert "`temperature` 0.5 · **inactive**: Anthropic does not take it beside `thinking`" in said
+
+
 @pytest.mark.parametrize("name", ["mistral", "moonshot", "groq"])
 async def test_a_prefill_is_sent_in_the_providers_own_way(provider, name):
     mode = be_strict(provider, name)

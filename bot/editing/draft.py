@@ -222,7 +222,12 @@ class Draft:
         self._inherited.clear()
         if spans and position >= self.fixed:
             edited_until = self.edited_until
-            self.edit(Edit(position, position, "".join(span.closer for span in reversed(spans))))
+            # CommonMark closes a fence only on a line of its own.
+            is_in_fence = (
+                self.view.dialect is Dialect.COMMONMARK and spans[-1].is_code and spans[-1].closer[2:]
+            )
+            closers = "".join(span.closer for span in reversed(spans))
+            self.edit(Edit(position, position, "\n" * bool(is_in_fence) + closers))
             self.edited_until = edited_until
 
 

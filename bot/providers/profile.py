@@ -80,6 +80,8 @@ class Profile:
     sent_with: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     # By a regex for models' ids: the fields that those answer with an error.
     refuses: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    # By a sampler: the others, or "thinking", beside which it is refused.
+    not_beside: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     ranges: Mapping[str, tuple[float, float]] = field(default_factory=dict)
     stop_cap: int = 4
     takes_blank_stops: bool = True

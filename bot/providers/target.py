@@ -196,10 +196,15 @@ class Target:
         names = (wire_name, "max_completion_tokens") if wire_name == "max_tokens" else (wire_name,)
         return next((each for each in names if each and self.takes(each)), None)
 
+    def rival_of(self, name: str, sampling: Mapping[str, Any]) -> str | None:
+        """Returns the setting because of which a sampler is left out, if there is one."""
+        rivals = self.profile.not_beside.get(name, ())
+        return next((each for each in rivals if sampling.get(each, "off") != "off"), None)
+
     def sampler_fields(self, sampling: Mapping[str, Any]) -> dict[str, Any]:
         fields: dict[str, Any] = {}
         for name, value in sampling.items():
-            if wire_name := self.sampler_field(name):
+            if (wire_name := self.sampler_field(name)) and not self.rival_of(name, sampling):
                 fields[wire_name] = self.fitted(name, value)
                 needed = self.profile.sent_with.get(name, {})
                 fields |= {other: needed[other] for other in needed if self.takes(other)}

@@ -75,7 +75,8 @@ def _providers(error: ProviderError, status: int, hidden_key: str | None) -> Err
         said = body.get("error") if isinstance(body.get("error"), str) else error.detail
         body = body | _body(said or error.problem, "provider_error", error.cause.name.lower())
     headers = {} if error.retry_after is None else {"Retry-After": str(math.ceil(error.retry_after))}
-    summary = f"{error.fields['label']} answered with an error ({status}, {error.cause.name.lower()})."
+    told = status if status >= 400 else "in its answer"
+    summary = f"{error.fields['label']} answered with an error ({told}, {error.cause.name.lower()})."
     explanation = f"{error.problem} {_ADVICE.get(error.cause, 'The client got its own words.')}"
     return ErrorAnswer(status if status >= 400 else 502, body, summary, headers, explanation)
 

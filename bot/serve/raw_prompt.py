@@ -3,7 +3,9 @@
 Each turn keeps the `markup` that follows it, so the turns and the prefill give the prompt again, unchanged.
 """
 
-from collections.abc import Collection, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+from itertools import pairwise, takewhile
 from typing import NamedTuple
 
 import regex
@@ -33,10 +35,13 @@ _ROLES = {
 _END_OF_TURN = regex.compile(
     r"(?r)(?:\s|<[|｜][^<>\s]{1,40}>|<[^<>\s|]{1,40}\|>|</s>|<end_of_turn>|\[/SYSTEM_PROMPT\])*+"
 )
-# SillyTavern may write the name twice when it continues a reply.
-_NAME = r"(?P<who>[^\W\d_][^\n:：\"“*<>\[\]]{0,40})[:：](?![/\d])(?:(?P=who):)?"
-_LABEL = regex.compile(f"^{_NAME}", regex.MULTILINE)
-_NAME_AFTER_HEADER = regex.compile(f" ?(?:#### )?{_NAME}", regex.MULTILINE)
+_NAME = r"(?=[^\n:：]{0,40}?\p{L})[^\s:：\"“*<>\[\]][^\n:：*<>\[\]]{0,40}"
+_LABEL = (
+    r"(?P<who>{})[:：](?![/\d])(?:(?P=who):)?"  # SillyTavern may write it twice when it continues a reply.
+)
+_NAME_AS_STOP = regex.compile(r"\n([^\n]{1,60})[:：] ?")
+_INSERTED = regex.compile(r"(?m)^\[.*\]$")  # Such as an author's note, which follows a reply without a name.
+_EXAMPLES = "<START>"
 _LAST_PARAGRAPH = regex.compile(r"(?r)(?<=\n|\A)[^\n]{0,4000}\S\s*+")
 _LAST_WORDS = regex.compile(r"(?rs)(?:(?<=[.!?] |。).{1,4000}|.{0,4000})")  # Of a longer paragraph.
 _MOST_STOPS = 100
@@ -60,9 +65,11 @@ def split(prompt: str, stops: Sequence[str]) -> RawPrompt:
 
     A name that is among the `stops` is one for whom the model does not write, so its words are never edited.
     """
-    stops = stops[:_MOST_STOPS]
-    others = {found["who"] for stop in stops if (found := _LABEL.search(stop))}
-    turns = _by_template(prompt, others) or _by_names(prompt, stops, others)
+    named = {stop: _NAME_AS_STOP.fullmatch(stop) for stop in stops[:_MOST_STOPS] if stop.strip()}
+    others = {found[1] for found in named.values() if found and _ROLES.get(found[1].lower()) != "assistant"}
+    label = _LABEL.format("|".join([*map(regex.escape, sorted(others)), _NAME]))
+    separators = [_EXAMPLES, *(stop for stop, found in named.items() if not found)]
+    turns = _by_template(prompt, label, others) or _by_names(prompt, label, others, separators)
     if not turns:
         found = _LAST_PARAGRAPH.match(prompt) or _LAST_WORDS.match(prompt)
         start = found.start() if found else 0
@@ -79,40 +86,53 @@ def split(prompt: str, stops: Sequence[str]) -> RawPrompt:
     return RawPrompt(messages, prefill, turns[-1].name)
 
 
-def _by_template(prompt: str, others: Collection[str]) -> list[_Turn]:
+def _by_template(prompt: str, label: str, others: Collection[str]) -> list[_Turn]:
     headers = next(filter(None, (list(each.finditer(prompt)) for each in _HEADERS)), [])
-    named = [_NAME_AFTER_HEADER.match(prompt, each.end()) for each in headers]
+    pattern, ends = regex.compile(f" ?(?:#### )?{label}"), [*(each.start() for each in headers[1:]), None]
+    labels = [pattern.match(prompt, each.end(), end) for each, end in zip(headers, ends, strict=False)]
+    roles = [_ROLES.get(each["who"].lower()) for each in headers]
     # A tracker's label opens a reply too, so names count only if the players' turns have them.
-    has_names = any(
-        name and _ROLES.get(each["who"].lower()) == "user" for each, name in zip(headers, named, strict=True)
-    )
+    has_names = any(found and role == "user" for found, role in zip(labels, roles, strict=True))
     turns = []
-    for header, label, following in zip(headers, named, [*headers[1:], None], strict=False):
-        who = header["who"]
-        if not (has_names and label and (following is None or label.end() <= following.start())):
-            label = None
-        if role := _ROLES.get(who.lower()):
-            turns.append(_Turn(header.start(), (label or header).end(), role, label["who"] if label else ""))
-        else:
+    for header, found, role in zip(headers, labels, roles, strict=True):
+        who, rest = header["who"], prompt[found.end() :] if found and header is headers[-1] else "text"
+        if role is None:
             is_own = who == headers[-1]["who"] and who not in others
             turns.append(_Turn(header.start(), header.end(), "assistant" if is_own else "user", who))
+        elif found and (has_names or not rest.strip() or tags.opens_a_block(rest)):
+            turns.append(_Turn(header.start(), found.end(), role, found["who"]))
+        else:
+            turns.append(_Turn(header.start(), header.end(), role))
     return turns
 
 
-def _by_names(prompt: str, stops: Collection[str], others: Collection[str]) -> list[_Turn]:
+def _by_names(prompt: str, label: str, others: Collection[str], separators: Iterable[str]) -> list[_Turn]:
     """Finds the turns of a prompt whose lines begin with names. Any other label, as in a tracker, is text."""
-    # Before a separator that is a stop, such as `***`, stand the card and its examples.
-    separators = (f"{stop}\n" for stop in stops if stop.strip() and not _LABEL.search(stop))
-    labels = list(_LABEL.finditer(prompt, max((0, *map(prompt.rfind, separators)))))
-    if not labels:
+    start = max(
+        0, *(prompt.rfind(f"{each}\n") for each in separators)
+    )  # The card and its examples end there.
+    labels = list(regex.compile(f"(?m)^{label}").finditer(prompt, start))
+    if not labels or not (
+        speaker := _speaker(labels, others, is_new_turn=not prompt[labels[-1].end() :].strip())
+    ):
         return []
-    is_new_turn = not prompt[labels[-1].end() :].strip()
-    last_other = max((at for at, each in enumerate(labels) if each["who"] in others), default=-1)
-    speaker = labels[-1 if is_new_turn or not others else min(last_other + 1, len(labels) - 1)]["who"]
-    if not (is_new_turn or others or sum(each["who"] == speaker for each in labels) > 1):
-        return []
-    return [
+    turns = [
         _Turn(each.start(), each.end(), "assistant" if who == speaker and who not in others else "user", who)
         for each in labels
         if (who := each["who"]) == speaker or who in others or not others
     ]
+    replies = (
+        (turn.text_start, following.start) for turn, following in pairwise(turns) if turn.role == "assistant"
+    )
+    inserted = filter(None, (_INSERTED.search(prompt, *reply) for reply in replies))
+    return sorted([*turns, *(_Turn(each.start(), each.start(), "system") for each in inserted)])
+
+
+def _speaker(labels: Sequence[regex.Match[str]], others: Collection[str], *, is_new_turn: bool) -> str:
+    """Returns whose turn the last is: of the labels since another spoke, the one that most often answers."""
+    names = [each["who"] for each in labels]
+    if not others:
+        return names[-1] if is_new_turn or names.count(names[-1]) > 1 else ""
+    answers = Counter([names[0], *(name for before, name in pairwise(names) if before in others)])
+    since = list(takewhile(lambda name: name not in others, reversed(names))) or names[-1:]
+    return max(since if is_new_turn else since[::-1], key=answers.__getitem__)

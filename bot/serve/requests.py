@@ -69,6 +69,8 @@ class _KnownFields(Struct):
     best_of: int | None = None
     n_cmpl: int | None = None  # llama.cpp's name for `n`.
     echo: bool | None = None
+    response_fields: list[str] | None = None
+    prompt: Any = None
     modalities: list[str] | None = None
 
 
@@ -151,6 +153,12 @@ def _refusals(known: _KnownFields) -> Iterator[tuple[object, str]]:
         "Hushword cannot check a spoken reply. Take `audio` out of `modalities`.",
     )
     yield known.echo, "Hushword would take the echoed prompt for the reply. Turn `echo` off."
+    yield known.response_fields, "Hushword needs the whole answer to check it. Leave `response_fields` out."
+    texts = known.prompt if isinstance(known.prompt, list) else [known.prompt or ""]
+    yield (
+        list(map(type, texts)) != [str],
+        "Hushword reads a prompt of one text, not token ids or pictures. Send it so.",
+    )
 
 
 def _chat_turns(body: dict[str, Any], protocol: ProtocolName) -> tuple[list[Message], Message]:

@@ -2,10 +2,10 @@
 
 from bot.providers.profile import ProtocolName
 
-# People leave `/v1` out of the address.
+# People leave `/v1` out of the address, and Anthropic's clients add it to the one that is printed.
 REPLIES: dict[ProtocolName, tuple[str, ...]] = {
     "openai_chat": ("/v1/chat/completions", "/chat/completions"),
-    "anthropic_messages": ("/v1/messages", "/messages"),
+    "anthropic_messages": ("/v1/messages", "/messages", "/v1/v1/messages"),
     "openai_text": ("/v1/completions", "/completions"),
     "llama_text": ("/completion",),
 }
@@ -19,6 +19,8 @@ RELAYED = {
     **{("GET", path): path for path in _READING},
     **{("POST", path): path for path in _POSTING},
     ("GET", "/models"): "/v1/models",
+    ("GET", "/v1/v1/models"): "/v1/models",
+    ("POST", "/v1/v1/messages/count_tokens"): "/v1/messages/count_tokens",
 }
 ADVICE = (
     "In SillyTavern, the Chat Completion source Custom (OpenAI-compatible) works with every provider. "

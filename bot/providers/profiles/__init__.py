@@ -11,7 +11,17 @@ __all__ = ["ENGINES", "PROFILES", "profile_for", "speaking"]
 
 PROFILES = {profile.key: profile for profile in (OPENROUTER, *MAKERS, *HOSTS, CUSTOM)}
 _OF_MESSAGES = (
-    *("protocol", "headers", "bias", "samplers", "sent_with", "refuses", "ranges", "constraints"),
+    *(
+        "protocol",
+        "headers",
+        "bias",
+        "samplers",
+        "sent_with",
+        "refuses",
+        "not_beside",
+        "ranges",
+        "constraints",
+    ),
     *("top_logprobs", "phrase_bans", "thinking", "asks_for_usage", "session_field"),
 )
 

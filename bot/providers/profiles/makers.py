@@ -51,6 +51,7 @@ ANTHROPIC = Profile(
     prefill=Prefill(known_for=("claude-3", "claude-haiku-4-5", "claude-sonnet-4-5", "claude-opus-4-5")),
     samplers=sampler_names("top_k", stop="stop_sequences"),
     refuses={r"claude-(opus-4[-.][7-9]|[a-z]+-[5-9])": ("temperature", "top_p", "top_k")},
+    not_beside={"temperature": ("thinking",), "top_k": ("thinking",), "top_p": ("thinking", "temperature")},
     ranges={"temperature": (0, 1)},
     stop_cap=16,
     takes_blank_stops=False,

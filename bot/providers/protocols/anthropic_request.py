@@ -11,7 +11,6 @@ from bot.providers.target import Target
 
 _DATA_URL = re.compile(r"data:([^;,]+);base64,")
 _LEAST_BUDGET = 1024  # Tokens for thinking.
-_NOT_WHILE_THINKING = ("temperature", "top_p", "top_k")
 
 
 def request(target: Target, prompt: Prompt) -> HttpRequest:
@@ -20,8 +19,8 @@ def request(target: Target, prompt: Prompt) -> HttpRequest:
         own = dict(prompt.relay.prefill_message) if prompt.relay else {}  # It may have a cache mark.
         messages.append(own if text_of(own) == prefill else {"role": "assistant", "content": prefill})
     if prompt.relay is None:
-        messages, fields = list(map(_with_blocks, messages)), _within_rules(fields)
-    elif prompt.is_repair and (prefill or _thinking_type(fields) == "enabled"):
+        messages, fields = list(map(_with_blocks, messages)), _with_limits(fields)
+    elif prompt.is_repair and (prefill or "budget_tokens" in str(fields.get("thinking"))):
         fields.pop(
             "thinking", None
         )  # It allows no prefill, and its budget may be over the length that is left.
@@ -32,20 +31,14 @@ def request(target: Target, prompt: Prompt) -> HttpRequest:
     return HttpRequest(target.base_url + "/messages", body, messages, version)
 
 
-def _thinking_type(fields: dict[str, Any]) -> Any:
-    return thinking.get("type") if isinstance(thinking := fields.get("thinking"), dict) else "disabled"
-
-
-def _within_rules(fields: dict[str, Any]) -> dict[str, Any]:
-    """Adds the required limit, fits the thinking under it, and leaves out samplers that may not be sent."""
+def _with_limits(fields: dict[str, Any]) -> dict[str, Any]:
+    """Adds the required limit of length, and fits the budget for thinking under it."""
     fields = {"max_tokens": HOSTED_MAX_TOKENS} | fields
     if budget := fields.get("thinking", {}).get("budget_tokens"):
         budget = min(budget, fields["max_tokens"] // 2)
         thinking = {**fields["thinking"], "budget_tokens": budget}
         fields["thinking"] = thinking if budget >= _LEAST_BUDGET else {"type": "disabled"}
-    thinks = _thinking_type(fields) != "disabled"
-    refused = _NOT_WHILE_THINKING if thinks else ("top_p",) * ("temperature" in fields)
-    return {name: value for name, value in fields.items() if name not in refused}
+    return fields
 
 
 def _with_blocks(message: Message) -> Message:

@@ -37,6 +37,8 @@ def _sampler(name: str, value: Any, route: Route | None) -> str:
         state = _thinking(value, route)
     elif name == "stop" and route.target.may_think(str(sampling_of(route)["thinking"])):
         state = "applied by me, so that it cannot end the model's thinking"
+    elif rival := route.target.rival_of(name, sampling_of(route)):
+        state = f"**inactive**: {route.profile.label} does not take it beside `{option_name(rival)}`"
     elif wire_name := route.target.sampler_field(name):
         fitted = route.target.fitted(name, value)
         state = "sent" if wire_name == name else f"sent as `{wire_name}`"
