@@ -301,6 +301,14 @@ async def test_the_budget_for_thinking_fits_under_the_limit(provider, limit, thi
     assert provider.last["thinking"] == thinking
 
 
+async def test_the_bot_marks_the_start_of_a_conversation_for_the_cache(provider):
+    messages = [{"role": role, "content": "Hi."} for role in ("system", "user", "assistant", "user")]
+    await reply(provider, [], claude(provider), Request(messages, session="channel"))
+    marked = [text("Hi.") | {"cache_control": {"type": "ephemeral"}}]
+    assert provider.last["system"] == marked
+    assert [each["content"] for each in provider.last["messages"]] == ["Hi.", marked, "Hi."]
+
+
 async def test_a_stop_of_white_space_is_applied_here(provider):
     provider.will("One.\n\nTwo.")
     result = await reply(provider, [], claude(provider), Request(HELLO, {"stop": ["\n\n"]}))

@@ -15,6 +15,8 @@ _LEAST_BUDGET = 1024  # Tokens for thinking.
 
 def request(target: Target, prompt: Prompt) -> HttpRequest:
     messages, fields = chat_messages(target, prompt), body_fields(target, prompt)
+    if prompt.session and prompt.relay is None:
+        messages = _with_cache_marks(messages)
     if prefill := target.prefill_of(prompt):
         own = dict(prompt.relay.prefill_message) if prompt.relay else {}  # It may have a cache mark.
         messages.append(own if text_of(own) == prefill else {"role": "assistant", "content": prefill})
@@ -29,6 +31,16 @@ def request(target: Target, prompt: Prompt) -> HttpRequest:
     body = {"model": target.name, **system, "messages": messages[has_system:], **fields}
     version = {} if prompt.relay else target.profile.headers  # The one that our own bodies are written for.
     return HttpRequest(target.base_url + "/messages", body, messages, version)
+
+
+def _with_cache_marks(messages: list[Message]) -> list[Message]:
+    """Marks the system prompt and the last reply of a conversation. Anthropic caches nothing unasked."""
+    replies = [at for at, each in enumerate(messages) if each["role"] == "assistant"]
+    for at in (0, replies[-1]) if replies else ():
+        if isinstance(text := messages[at]["content"], str) and text.strip():
+            block = {"type": "text", "text": text, "cache_control": {"type": "ephemeral"}}
+            messages[at] = {**messages[at], "content": [block]}
+    return messages
 
 
 def _with_limits(fields: dict[str, Any]) -> dict[str, Any]:
