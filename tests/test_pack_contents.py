@@ -203,6 +203,8 @@ def test_ordinary_text_is_left_alone(text):
         ("The answer was—nothing.", "The answer was—nothing."),
         ("It costs 5—10, maybe more—in gold.", "It costs 5—10, maybe more—in gold."),
         ("Open Monday – Friday.", "Open Monday to Friday."),
+        ("We sail May 3 – June 5 this year.", "We sail May 3 – June 5 this year."),
+        ("Run git checkout -- file to undo it.", "Run git checkout -- file to undo it."),
     ],
 )
 def test_a_dash_becomes_the_punctuation_that_fits_its_place(written, posted):

@@ -31,6 +31,11 @@ _DATE = re.compile(
     r"(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day|January|February|March|April|May|June|July|August"
     r"|(?:Septem|Octo|Novem|Decem)ber"
 )
+_DAY_BEFORE = re.compile(rf"(?:{_DATE.pattern}) \d\d?(?:st|nd|rd|th)? *\Z")  # As in `May 3 – June 5`.
+# A command line, in which `--` ends the options.
+_COMMAND = re.compile(
+    r"(?:\b(?:git|npm|npx|yarn|cargo|kubectl|docker|sudo|rm|grep)|\s--?[a-z][\w-]*)(?: [^\s,]+){0,3} \Z"
+)
 
 
 def turned_into_comma(said: str, new: str) -> tuple[int, int] | None:
@@ -52,7 +57,10 @@ def mark_for(view: View, start: int, end: int, *, is_first: bool, may_stay: bool
     before, after = _around(view, start, end)
     is_a_value = _NO_WORD_BEFORE.search(before) and _NO_WORD_AFTER.match(after)
     is_foreign = _FOREIGN_BEFORE.search(before) and _FOREIGN_AFTER.match(after)
-    if may_stay and (is_a_value or is_foreign or not before.rpartition("\n")[2].strip(" >")):
+    is_no_mark = (_DAY_BEFORE.search(before) and _DATE.match(after.lstrip())) or (
+        view.written[start:end] == "--" and _COMMAND.search(before)
+    )
+    if may_stay and (is_a_value or is_foreign or is_no_mark or not before.rpartition("\n")[2].strip(" >")):
         return None
     if is_first:
         return ELLIPSIS if after[:1].islower() and before.endswith(('"', "“", "*")) else ", "
