@@ -12,6 +12,12 @@ from bot.ui import tree
 from tests.vocabularies import ROOT
 
 _GENERATED = "<!-- Written from the code by `make docs`. -->"
+# Options whose names say enough, by the command that they stand under.
+_PLAIN = {
+    "config": ("channel", "character", "role"),
+    "character": ("character", "picture"),
+    "scene": ("character",),
+}
 
 
 def _table(head, rows):
@@ -19,14 +25,29 @@ def _table(head, rows):
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
-def _option(option):
-    choices = f" ({', '.join(f'`{choice.value}`' for choice in option.choices)})" if option.choices else ""
+def _choices(values):
+    """Lists an option's choices, or links to the page that does."""
+    values = list(values)
+    if set(values) == set(PROFILES):
+        return " ([providers](settings.md#providers))"
+    if "cliches" in values:
+        return " ([packs](packs.md))"
+    return f" ({', '.join(f'`{value}`' for value in values)})" if values else ""
+
+
+def _option(option, described):
+    """Describes an option, unless an earlier one of its name was described in the same way."""
     name = f"**`{option.display_name}`**" if option.required else f"`{option.display_name}`"
-    return f"{name}: {option.description.replace('*', '&ast;')}{choices}"
+    text = option.description.replace("*", "&ast;") + _choices(choice.value for choice in option.choices)
+    key = (option.display_name, text)
+    if key in described or option.display_name in _PLAIN.get(option.command.qualified_name.split()[0], ()):
+        return name
+    described.add(key)
+    return f"{name}: {text}"
 
 
 def _slash_rows():
-    names = {}
+    names, described = {}, set()
     for top in tree.commands():
         if isinstance(top, app_commands.ContextMenu):
             yield f"Apps → {top.name}", top.callback.__doc__, ""
@@ -35,17 +56,17 @@ def _slash_rows():
             if isinstance(command, app_commands.Command):
                 name = f"`/{command.qualified_name}`"
                 if (first := names.setdefault(command.callback, name)) == name:
-                    yield name, command.description, "<br>".join(map(_option, command.parameters))
+                    options = (_option(option, described) for option in command.parameters)
+                    yield name, command.description, "<br>".join(options)
                 else:
-                    yield name, f"The same as {first}", ""
+                    yield name, first, ""
 
 
 def _terminal_rows():
     (commands,) = (a for a in cli.parser()._actions if isinstance(a, argparse._SubParsersAction))
     for entry in commands._choices_actions:
         arguments = (
-            f"`{(a.option_strings or [a.dest.upper()])[0]}`: {a.help}"
-            + (f" ({', '.join(f'`{choice}`' for choice in a.choices)})" if a.choices else "")
+            f"`{(a.option_strings or [a.dest.upper()])[0]}`: {a.help}" + _choices(a.choices or ())
             for a in commands.choices[entry.dest]._actions[1:]
         )
         yield f"`hushword {entry.dest}`", entry.help, "<br>".join(arguments)
@@ -59,12 +80,14 @@ def commands_page():
 
 | Commands | Who may use them |
 | --- | --- |
-| `/chat`, `/usage`, `/help`, `/character list` | Everyone |
+| `/chat`, `/usage`, `/help`, `/persona`, `/character list` | Everyone |
 | `/scene` | Admins, the [editor role](lists.md#editors), and a member in a thread of their own |
 | `/words`, `/character`, `/lorebook`, Ban a phrase | Admins and the editor role |
 | `/config`, `/model` | Admins, who are the members with Manage Server. Only the admin sees the answers |
 
-Required options are in bold. [Lists](lists.md) explains terms and `match`.
+Required options are in bold, and a repeated option is described once. In list commands, `channel` and
+`character` choose [whose list](lists.md#lists-for-a-channel) is meant.
+Each `/words` command is the same as the one beside it.
 
 {_table(["Command", "What it does", "Options"], _slash_rows())}
 
@@ -90,13 +113,10 @@ def settings_page():
     providers = (
         (
             f"`{name}`",
-            f"`{prefix.upper()}_API_KEY`",
-            f"`{prefix.upper()}_BASE_URL`",
-            f"`{url}`" if url else "",
+            f"`{prefix.upper()}_API_KEY`, `{prefix.upper()}_BASE_URL`",
         )
         for name in PROFILES
         for prefix in [name.replace("-", "_")]
-        for url in [fields[f"{prefix}_base_url"].default]
     )
     return f"""{_GENERATED}
 # Settings
@@ -107,10 +127,10 @@ They come from the environment, or from `.env` in the working folder.
 
 ## Providers
 
-A key here is the operator's, and serves only trusted servers.
-Addresses are set here alone, never from Discord.
+A key here serves only [trusted servers](hosting.md#whose-key-is-spent).
+Addresses are never set from Discord, and all but `custom` default to the provider's own.
 
-{_table(["Provider", "Key", "Address", "Default address"], providers)}
+{_table(["Provider", "Settings"], providers)}
 """
 
 
