@@ -3,6 +3,7 @@
 import asyncio
 import json
 from dataclasses import replace
+from datetime import UTC, datetime
 
 import anthropic
 import pytest
@@ -10,6 +11,7 @@ import pytest
 from bot.engine import Request, Spent
 from bot.errors import Cause
 from bot.model_card import ModelCard
+from bot.providers import prices
 from tests import engines
 from tests.engines import reply, target_of
 from tests.gateway import until
@@ -320,6 +322,18 @@ async def test_tokens_that_were_written_to_the_cache_or_read_from_it_count(provi
     provider.will(raw(first, *text_block(0, "Hi."), end()))
     usage = (await reply(provider, [], claude(provider))).of(Spent)[0].usage
     assert (usage.prompt_tokens, usage.cached_tokens, usage.completion_tokens) == (550, 300, 10)
+
+
+async def test_writing_the_cache_is_priced_a_quarter_higher(provider):
+    provider.will(
+        *(
+            raw(start(**usage), *text_block(0, "Hi."), end())
+            for usage in ({"input_tokens": 10**5}, {"cache_creation_input_tokens": 10**5})
+        )
+    )
+    spent = [(await reply(provider, [], claude(provider))).of(Spent)[0] for _ in range(2)]
+    plain, written = (prices.dollars(each.usage, "anthropic", OLD, datetime.now(UTC)) for each in spent)
+    assert written == pytest.approx(1.25 * plain, rel=0.01)
 
 
 async def test_a_stream_that_is_closed_early_counts_its_real_prompt_and_its_text(provider):

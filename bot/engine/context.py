@@ -44,7 +44,7 @@ class Context:
 
         def on_usage(usage: Usage) -> None:
             if usage.is_estimate and step == REWIND and model.target.rewinds_cheaply:
-                usage = replace(usage, cached_tokens=usage.prompt_tokens)
+                usage = replace(usage, cached_tokens=usage.prompt_tokens, cache_write_tokens=0)
             is_reply_text = model is self.writer and not prompt.wants_logprobs  # It was due in any case.
             extra = usage.prompt_tokens - usage.cached_tokens + usage.completion_tokens * (not is_reply_text)
             self.emit(

@@ -70,4 +70,5 @@ def usage_of(requests: Sequence[Spent]) -> Usage:
         sum(each.cached_tokens for each in used),
         sum(each.cost or 0 for each in used),
         any(each.is_estimate for each in used),
+        sum(each.cache_write_tokens for each in used),
     )

@@ -3,6 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from msgspec.structs import replace
+
 from bot.providers.events import Usage
 
 BYTES_PER_TOKEN = 4
@@ -26,5 +28,5 @@ def _prompt_tokens(messages: Sequence[Mapping[str, Any]]) -> int:
 
 def estimate_usage(messages: Sequence[Mapping[str, Any]], said: str, known: Usage | None = None) -> Usage:
     """Estimates a request's usage. The prompt's figures may be `known` from the start of its stream."""
-    prompt, cached = (known.prompt_tokens, known.cached_tokens) if known else (0, 0)
-    return Usage(prompt or _prompt_tokens(messages), estimate_tokens(said), cached, is_estimate=True)
+    usage = known if known and known.prompt_tokens else Usage(_prompt_tokens(messages), 0)
+    return replace(usage, completion_tokens=estimate_tokens(said), cost=None, is_estimate=True)

@@ -69,6 +69,7 @@ class Usage(Struct, frozen=True):
     cached_tokens: int = 0  # Of the prompt's.
     cost: float | None = None  # In dollars, where the provider says.
     is_estimate: bool = False
+    cache_write_tokens: int = 0  # Of the prompt's, where writing the cache has a price of its own.
 
 
 class Finish(Struct, frozen=True):

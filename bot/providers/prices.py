@@ -14,6 +14,7 @@ def dollars(usage: Usage, table: str | None, model: str, at: datetime) -> float 
     counts = genai_prices.Usage(
         input_tokens=usage.prompt_tokens,
         cache_read_tokens=min(usage.cached_tokens, usage.prompt_tokens),
+        cache_write_tokens=usage.cache_write_tokens or None,
         output_tokens=usage.completion_tokens,
     )
     try:

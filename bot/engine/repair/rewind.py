@@ -13,7 +13,7 @@ _OPENERS = ("The ", "It ", "That ")
 
 
 class Rewind(Step):
-    """Rewinds, and steers the model harder each time. `docs/output-check.md` describes how."""
+    """Rewinds, and steers the model harder each time: by a bias, then by a note, then by a first word."""
 
     name = REWIND
     _count = 0

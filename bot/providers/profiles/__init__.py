@@ -1,4 +1,4 @@
-"""What each provider accepts. Everything here is data; `docs/providers.md` gives the reasons."""
+"""Lists what each provider accepts, by its maker's documents, its source and public reports."""
 
 from dataclasses import replace
 

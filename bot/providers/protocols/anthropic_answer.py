@@ -118,9 +118,13 @@ class MessageReader(AnswerReader):
             usage = msgspec.convert(self._usage, _Usage)
         except msgspec.ValidationError:
             return
-        cached = usage.cache_read_input_tokens
-        prompt = usage.input_tokens + usage.cache_creation_input_tokens + cached
-        yield Usage(prompt, usage.output_tokens * is_last, cached)
+        read, written = usage.cache_read_input_tokens, usage.cache_creation_input_tokens
+        yield Usage(
+            usage.input_tokens + written + read,
+            usage.output_tokens * is_last,
+            read,
+            cache_write_tokens=written,
+        )
 
 
 def _as_stream(message: Json, blocks: list[Json]) -> Iterator[Json]:

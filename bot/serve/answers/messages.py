@@ -29,13 +29,11 @@ class Message(Answer):
         self._ending: Json = {"stop_reason": "end_turn", "stop_sequence": None}
         self._others: Json = {}
         self._usage: Json = {}  # As the provider last sent it.
-        self._written_to_cache = 0
 
     def add(self, event: Event) -> list[Json]:
         if isinstance(event, Extra):
             if event.answer.get("type") == "message":
                 self._usage = _object(event.answer.get("usage"))
-                self._written_to_cache += self._usage.get("cache_creation_input_tokens") or 0
                 return self._start(event.answer)
             self._others |= event.answer
             self._usage = self._others.pop("usage", self._usage)
@@ -107,8 +105,8 @@ class Message(Answer):
         if (total := usage_of(requests)).is_estimate or requests[1:]:
             usage.pop("cache_creation", None)  # It is of one request.
             usage |= {
-                "input_tokens": max(0, total.prompt_tokens - total.cached_tokens - self._written_to_cache),
-                "cache_creation_input_tokens": self._written_to_cache,
+                "input_tokens": total.prompt_tokens - total.cached_tokens - total.cache_write_tokens,
+                "cache_creation_input_tokens": total.cache_write_tokens,
                 "cache_read_input_tokens": total.cached_tokens,
                 "output_tokens": total.completion_tokens,
             } | ({"estimated": True} if total.is_estimate else {})
