@@ -25,28 +25,31 @@ def _table(head, rows):
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
-def _choices(values):
+def _choices(values, is_short):
     """Lists an option's choices, or links to the page that does."""
     values = list(values)
-    if set(values) == set(PROFILES):
+    if is_short and set(values) == set(PROFILES):
         return " ([providers](settings.md#providers))"
-    if "cliches" in values:
+    if is_short and "cliches" in values:
         return " ([packs](packs.md))"
     return f" ({', '.join(f'`{value}`' for value in values)})" if values else ""
 
 
-def _option(option, described):
+def _option(option, described, is_short):
     """Describes an option, unless an earlier one of its name was described in the same way."""
     name = f"**`{option.display_name}`**" if option.required else f"`{option.display_name}`"
-    text = option.description.replace("*", "&ast;") + _choices(choice.value for choice in option.choices)
+    text = option.description.replace("*", "&ast;") + _choices(
+        (each.value for each in option.choices), is_short
+    )
     key = (option.display_name, text)
-    if key in described or option.display_name in _PLAIN.get(option.command.qualified_name.split()[0], ()):
+    plain = _PLAIN.get(option.command.qualified_name.split()[0], ())
+    if is_short and (key in described or option.display_name in plain):
         return name
     described.add(key)
     return f"{name}: {text}"
 
 
-def _slash_rows():
+def _slash_rows(is_short):
     names, described = {}, set()
     for top in tree.commands():
         if isinstance(top, app_commands.ContextMenu):
@@ -56,23 +59,24 @@ def _slash_rows():
             if isinstance(command, app_commands.Command):
                 name = f"`/{command.qualified_name}`"
                 if (first := names.setdefault(command.callback, name)) == name:
-                    options = (_option(option, described) for option in command.parameters)
+                    options = (_option(option, described, is_short) for option in command.parameters)
                     yield name, command.description, "<br>".join(options)
                 else:
                     yield name, first, ""
 
 
-def _terminal_rows():
+def _terminal_rows(is_short):
     (commands,) = (a for a in cli.parser()._actions if isinstance(a, argparse._SubParsersAction))
     for entry in commands._choices_actions:
         arguments = (
-            f"`{(a.option_strings or [a.dest.upper()])[0]}`: {a.help}" + _choices(a.choices or ())
+            f"`{(a.option_strings or [a.dest.upper()])[0]}`: {a.help}" + _choices(a.choices or (), is_short)
             for a in commands.choices[entry.dest]._actions[1:]
         )
         yield f"`hushword {entry.dest}`", entry.help, "<br>".join(arguments)
 
 
-def commands_page():
+def commands_page(is_short=True):
+    """Returns the page. A short one describes a repeated option once, and links to long lists of choices."""
     return f"""{_GENERATED}
 # Commands
 
@@ -89,13 +93,13 @@ Required options are in bold, and a repeated option is described once. In list c
 `character` choose [whose list](lists.md#lists-for-a-channel) is meant.
 Each `/words` command is the same as the one beside it.
 
-{_table(["Command", "What it does", "Options"], _slash_rows())}
+{_table(["Command", "What it does", "Options"], _slash_rows(is_short))}
 
 ## In a terminal
 
 `python -m bot` is the same as `hushword`.
 
-{_table(["Command", "What it does", "Arguments"], _terminal_rows())}
+{_table(["Command", "What it does", "Arguments"], _terminal_rows(is_short))}
 """
 
 
@@ -114,6 +118,7 @@ def settings_page():
         (
             f"`{name}`",
             f"`{prefix.upper()}_API_KEY`, `{prefix.upper()}_BASE_URL`",
+            fields[f"{prefix}_base_url"].default or "",
         )
         for name in PROFILES
         for prefix in [name.replace("-", "_")]
@@ -128,9 +133,9 @@ They come from the environment, or from `.env` in the working folder.
 ## Providers
 
 A key here serves only [trusted servers](hosting.md#whose-key-is-spent).
-Addresses are never set from Discord, and all but `custom` default to the provider's own.
+Addresses are never set from Discord.
 
-{_table(["Provider", "Settings"], providers)}
+{_table(["Provider", "Settings", "Default address"], providers)}
 """
 
 

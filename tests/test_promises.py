@@ -249,7 +249,7 @@ def test_the_commands_options_and_settings_in_the_docs_of_format_2_still_exist()
     then, required_then = offered(docs["commands"], docs["settings"])
     then |= {*re.findall(r"/(?:character|lorebook) [a-z]+", " ".join(docs.values()))}  # Not in its table.
     assert {"/config pack add pack:dashes", "/lorebook import", "hushword serve --port", "DATA_DIR"} <= then
-    now, required_now = offered(references.commands_page(), references.settings_page())
+    now, required_now = offered(references.commands_page(is_short=False), references.settings_page())
     assert then - now == set()
     in_its_table = offered(docs["commands"], "")[0]
     assert {each for each in required_now if each[0] in in_its_table} <= required_then
