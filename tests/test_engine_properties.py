@@ -94,6 +94,16 @@ def test_the_work_is_linear_in_the_length_however_many_hits(monkeypatch, terms, 
     assert characters_read(400) <= 11 * characters_read(40)
 
 
+def test_text_that_is_released_by_sentence_is_checked_in_few_pieces(monkeypatch):
+    read, feed = [], View.feed
+    monkeypatch.setattr(
+        View, "feed", lambda view, chunk, **how: (read.append(chunk), feed(view, chunk, **how))
+    )
+    chunks = [" word"] * 20 + ["."]
+    replay(["sorry"], [[" Then", *chunks] * 5], Release.APPEND_ONLY)
+    assert len(read) < 20
+
+
 def test_preferences_in_one_long_sentence_are_let_through_in_one_pass(monkeypatch):
     read, feed = [], View.feed
     monkeypatch.setattr(

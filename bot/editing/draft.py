@@ -107,7 +107,10 @@ class Draft:
             pass
 
     def add(self, chunk: str) -> None:
-        self._unchecked.extend((chunk,) if 0 < len(chunk) <= SLICE else _slices(chunk))
+        if self._unchecked and len(self._unchecked[-1]) + len(chunk) <= SLICE:
+            self._unchecked[-1] += chunk  # What waits is checked in one go, which costs much less.
+        else:
+            self._unchecked.extend((chunk,) if 0 < len(chunk) <= SLICE else _slices(chunk))
         self._waiting += len(chunk)
 
     def end(self) -> None:
