@@ -21,10 +21,11 @@ from bot.providers.prompt import text_of, with_note
 from bot.providers.target import Target
 from bot.rules.compiled import Rules
 from bot.text.spans import Dialect
-from bot.vocab import names, other_languages
+from bot.vocab import languages, names, other_languages
 
 _LONGEST_READ = 20_000  # Characters of one text. Of a longer one, both ends are read.
 _TELLING = 100  # Characters of each of the last messages, which tell the language.
+_QUICK_SIZE = 1000
 _KEPT_CONVERSATIONS = 2000
 _PLAYER = {"role": "user", "content": ""}
 _KEPT_WORDS = 100_000
@@ -35,6 +36,11 @@ async def prepared(rules: Rules, target: Target, request: Request) -> tuple[Rule
     has_replies = any(each["role"] == "assistant" for each in request.messages) or request.relay is not None
     if request.given_text or not (rules.overused or (has_replies and rules.matcher.reads_replies)):
         return rules, request
+    # A short first question is read sooner than a thread would get its turn.
+    is_first = all(each["role"] != "assistant" for each in request.messages)
+    is_short = is_first and sum(1 + len(text_of(each)) for each in request.messages) < _QUICK_SIZE
+    if is_short and all(each.cache_info().currsize for each in (names.dictionary, languages.telling_words)):
+        return _prepared(rules, target, request)
     return await asyncio.to_thread(_prepared, rules, target, request)
 
 

@@ -2,8 +2,9 @@
 
 import asyncio
 import re
-from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
@@ -21,6 +22,7 @@ from bot.text.words import normalise
 
 Term = tuple[str, bool]  # An entry's text as it is compared, and whether it holds only as capitalised.
 
+_QUICK_SIZE = 1000  # Fewer characters are read sooner than a thread would get its turn.
 _WORD = re.compile(r"[^\W_]+")
 
 
@@ -68,21 +70,30 @@ async def names_in_use(
     """Returns the packs' terms that a speaker is called, and their names that the story uses."""
     packs = [layer for layer in layers if layer.is_pack]
     called, used = {normalise(word) for name in speakers for word in (name, *_WORD.findall(name))}, set[str]()
-    if with_names := [
-        pack.rules.matcher for pack in packs if any(e.case for e in pack.rules.matcher.replacing.values())
-    ]:
-        used = await asyncio.to_thread(_names_in, conversation, with_names)
+    if with_names := [pack.rules.matcher for pack in packs if _stand_ins(pack.rules.matcher)]:
+        story = list(conversation)
+        is_short = sum(1 + len(each.text) for each in story) < _QUICK_SIZE
+        used = (
+            _names_in(story, with_names)
+            if is_short
+            else await asyncio.to_thread(_names_in, story, with_names)
+        )
     terms = {*((word, False) for word in called), *((word, True) for word in called | used)}
     return frozenset(term for pack in packs for term in pack.claims.keys() & terms)
 
 
-def _names_in(conversation: Iterable[cast.StoryText], packs: Sequence[Matcher]) -> set[str]:
-    story, used = list(conversation), set[str]()
+def _names_in(story: Sequence[cast.StoryText], packs: Sequence[Matcher]) -> set[str]:
+    used = set[str]()
     for matcher in packs:
-        names = (entry for entry in matcher.replacing.values() if entry.case)
-        stand_ins = {normalise(entry.text): choices((entry.replacement or "").lower()) for entry in names}
-        used |= cast.names_in(story, stand_ins, matcher)
+        used |= cast.names_in(story, _stand_ins(matcher), matcher)
     return used
+
+
+@lru_cache(maxsize=32)
+def _stand_ins(pack: Matcher) -> dict[str, Collection[str]]:
+    """Returns each of a pack's names with those that replace it."""
+    names = (entry for entry in pack.replacing.values() if entry.case)
+    return {normalise(entry.text): choices((entry.replacement or "").lower()) for entry in names}
 
 
 def compose(layers: Sequence[Layer], cap: int | None = None, spared: frozenset[Term] = frozenset()) -> Rules:
