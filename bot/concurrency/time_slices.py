@@ -5,7 +5,7 @@ import time
 
 from bot.concurrency import pacing
 
-_SECONDS = 0.005
+_SECONDS = 0.002  # Another reply waits this long at each of its turns.
 
 
 class TimeSlices:
