@@ -11,6 +11,7 @@ from pathlib import Path
 from aiohttp import web
 
 from bot import packs
+from bot.concurrency.threads import share_the_interpreter
 from bot.engine import Engine
 from bot.errors import UserError
 from bot.providers.catalogue import Catalogue
@@ -57,6 +58,7 @@ class RunningServer:
 
 
 async def run(settings: Settings, options: ServeOptions) -> None:
+    share_the_interpreter()
     stop = asyncio.Event()
     with suppress(NotImplementedError):  # Windows has no such signal.
         asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, stop.set)
