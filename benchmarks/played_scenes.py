@@ -66,7 +66,7 @@ if __name__ == "__main__":
     parser.add_argument("--size", choices=["135M", "360M", "1.7B"], default="360M")
     parser.add_argument("--model", type=Path, help="a GGUF file to use instead")
     parser.add_argument("--first-line", default="", help="SmolLM3 needs '/no_think /system_override'")
-    parser.add_argument("--scenes", type=int, default=4)
+    parser.add_argument("--scenes", type=int, default=8)
     parser.add_argument("--keep-in", type=Path, help="a folder to write the replies to")
     given = parser.parse_args()
     asyncio.run(main(given.model or smollm2(given.size), given.first_line, given.scenes, given.keep_in))
