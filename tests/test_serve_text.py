@@ -164,6 +164,12 @@ async def test_a_fence_that_a_rewind_leaves_open_is_closed_on_its_own_line(start
     ] == "\n```\nHP: 3\nSeen: a rug\nXP: 4\n```"
 
 
+@EACH_TYPE
+async def test_a_reply_that_ends_in_half_an_emoji_keeps_its_text(start, provider, kind):
+    provider.will(says(" Come in.", "\ud83d"))
+    assert (await complete(await start(kind), kind))[0] == " Come in."
+
+
 async def test_the_clients_banned_strings_stay_beside_the_lists_on_koboldcpp(start, provider):
     await complete(await start("koboldcpp", ["a testament to"]), "koboldcpp", banned_strings=["purrs"])
     sent = completions(provider)[0]

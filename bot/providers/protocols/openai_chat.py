@@ -85,7 +85,7 @@ class ChunkReader(AnswerReader):
 
     def last_events(self) -> Iterator[ProviderEvent]:
         """Ends the texts whose last character never got its second half, and then the answer."""
-        if delta := {place[-1]: "\ufffd" for place in self.decoder.held if place[-2] == "delta"}:
+        if delta := {place[-1]: "\ufffd" for place in self.decoder.held if place[-2:-1] == ("delta",)}:
             self.decoder = JsonDecoder()
             yield from self.read(msgspec.json.encode({"choices": [{"delta": delta}]}))
         yield from super().last_events()
