@@ -177,12 +177,13 @@ class DraftFeeder:
     def _begin(self) -> None:
         """Sets the draft back to what stood when the present request began."""
         self._go_back_to(self._kept)
+        self._continuation = None
+        if not self._prompt.prefill or (self._writer.target.raw_protocol and not self._prompt.is_repair):
+            return  # A raw prompt is simply continued, so nothing needs joining.
         request, is_prefilled = self._context.request, self._writer.target.can_prefill
         is_exact = is_prefilled and request.is_prefill_exact and self._prompt.prefill == request.prefill
         opener = self._prompt.prefill[len(self._kept) :]
-        continuation = Continuation(self._kept, opener, is_prefilled=is_prefilled, is_exact=is_exact)
-        is_plain = self._writer.target.raw_protocol and not self._prompt.is_repair  # It just goes on.
-        self._continuation = continuation if self._prompt.prefill and not is_plain else None
+        self._continuation = Continuation(self._kept, opener, is_prefilled=is_prefilled, is_exact=is_exact)
 
     def _go_back_to(self, text: str) -> None:
         shared = shared_length(self.draft.text, text)

@@ -1,13 +1,13 @@
 """Reads an answer in Anthropic's Messages protocol as events."""
 
 from collections.abc import Iterator
-from functools import cached_property
 from typing import Any
 
 import msgspec
 from msgspec import Struct
 
 from bot.errors import Cause
+from bot.providers.client import Endpoint
 from bot.providers.events import BLOCK_GAP, Block, Extra, ProviderEvent, Reasoning, Text, Usage
 from bot.providers.protocols.reading import AnswerReader
 
@@ -49,16 +49,13 @@ class MessageReader(AnswerReader):
     """Gives the text of all text blocks as one. A relayed answer's other blocks come as `Block` events."""
 
     text_at = ("delta", "text")
-    _last = ""  # The last character of the text so far, once that is not blank.
-    _gap = ""  # Goes before the next text, where another block has come between.
 
-    @cached_property
-    def _kinds(self) -> dict[int, str]:
-        return {}
-
-    @cached_property
-    def _usage(self) -> Json:
-        return {}
+    def __init__(self, endpoint: Endpoint, is_relayed: bool) -> None:
+        super().__init__(endpoint, is_relayed)
+        self._last = ""  # The last character of the text so far, once that is not blank.
+        self._gap = ""  # Goes before the next text, where another block has come between.
+        self._kinds: dict[int, str] = {}  # Of each block, by its index.
+        self._usage: Json = {}
 
     def read(self, data: bytes) -> Iterator[ProviderEvent]:
         for event in self._events(self.decoder.decode(data, Json)):

@@ -23,9 +23,8 @@ def request(target: Target, prompt: Prompt) -> HttpRequest:
     if prompt.relay is None:
         messages, fields = list(map(_with_blocks, messages)), _with_limits(fields)
     elif prompt.is_repair and (prefill or "budget_tokens" in str(fields.get("thinking"))):
-        fields.pop(
-            "thinking", None
-        )  # It allows no prefill, and its budget may be over the length that is left.
+        # Thinking allows no prefill, and its budget may be over the length that is left.
+        fields.pop("thinking", None)
     has_system = messages[0]["role"] == "system"
     system = {"system": messages[0]["content"]} if has_system else {}
     body = {"model": target.name, **system, "messages": messages[has_system:], **fields}

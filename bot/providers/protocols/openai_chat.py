@@ -34,7 +34,7 @@ def request(target: Target, prompt: Prompt) -> HttpRequest:
         messages.append({"role": "assistant", **profile.prefill.message, **own, "content": prefill})
         body |= profile.prefill.body
         if path := profile.prefill.path:
-            address = address.removesuffix("/v1").removesuffix(path) + path
+            address = target.endpoint.root.removesuffix(path) + path
     fields = body_fields(target, prompt)
     body = body | fields | (body if prompt.is_repair else {})
     return HttpRequest(address + "/chat/completions", body, messages)
