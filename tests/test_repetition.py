@@ -85,13 +85,27 @@ async def test_what_two_earlier_replies_share_is_found(replies, repeat):
     [
         "Ah, Captain Mira Vale of the Night Watch.",
         "Look, the door of the old stone chapel.",
+        "Look, the silver ring on your finger.",
+        "Oh, her grey eyes!",
+        "Oh, his bandaged arm!",
         "\n\nMood: she is keeping her eyes on the door\n\n",
         "\n\n[She is holding the lamp and watching the door]\n\n",
         "\n\n> Those who enter here will never see the sun again.\n\n",
         "“It reads 'those who enter will never see the sun' here.”",
         "\n\n```\nshe tilts her head and waits for him\n```\n\n",
     ],
-    ids=["name", "place", "tracker", "bracketed line", "block quotation", "quotation", "code"],
+    ids=[
+        "name",
+        "place",
+        "prop",
+        "feature",
+        "injury",
+        "tracker",
+        "bracketed line",
+        "block quotation",
+        "quotation",
+        "code",
+    ],
 )
 async def test_what_is_meant_to_stay_the_same_is_spared(sentence):
     assert await found(inside(*[sentence] * 3)) == []

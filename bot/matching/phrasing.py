@@ -25,6 +25,7 @@ _BEGINS = regex.compile(r"""[.!?…:\n"“*_(—]""")
 _PRONOUNS = (
     grammar.SUBJECTS | grammar.POSSESSIVES | word_set("me him us them herself himself myself yourself")
 )
+_BEFORE_AN_ADJECTIVE = grammar.POSSESSIVES | word_set("a an the")
 _SMALL = word_set("be have do not there here then now just very too also more all one")
 _BODY = word_set(
     """arm breath brow cheek chest chin ear eye eyebrow face finger foot gaze grin hair hand head heart hip
@@ -60,7 +61,7 @@ def words_in(
 ) -> list[Word]:
     """Returns the words from `start` to `end`, with the edges of a reply's first and last sentence."""
     words, keys = [Word(start, start, _START, 0, is_edge=True)] * 2 * is_first, [_START * is_first] * 2
-    position, follows_subject, name_end = start, False, 0
+    position, previous, name_end = start, "", 0
     for found in _WORD.finditer(text, start, end):
         said, size = found[0], 1.0
         if found["unspaced"]:
@@ -80,14 +81,15 @@ def words_in(
                 continue
             is_person = is_name or own in _PRONOUNS
             is_content = not (is_person or is_small) and (is_english or len(own) > _LONGEST_SMALL)
-            acts = (own in grammar.SUBJECTS and own != "it") or (not is_name and is_verb)
+            is_verb &= not (is_name or previous in _BEFORE_AN_ADJECTIVE)  # `her wounded arm`
+            acts = is_verb or (own in grammar.SUBJECTS and own != "it")
             if _HANGUL.match(said):  # A word holds its particle or its ending.
                 is_content, size = len(said) > 1, 1.5
             acts |= is_content and (
-                follows_subject
+                previous in grammar.SUBJECTS
                 or (_has_object(text, found.end()) and lemma not in _BODY and grammar.may_be_present(own))
             )
-            lemma, follows_subject = "" if is_person else lemma, own in grammar.SUBJECTS
+            lemma, previous = "" if is_person else lemma, own
         keys.append(hash(lemma) if lemma else _PERSON)
         is_unspaced = found["unspaced"] is not None
         traits = (
@@ -110,7 +112,8 @@ def _grammar_of(lower: str, lemmas: Mapping[str, str]) -> tuple[str, str, bool, 
     if (known := _english_words.get(key := (lower, id(lemmas)))) is None:
         lower = lower.replace("’", "'")
         own, is_auxiliary = lower.partition("'")[0], grammar.is_auxiliary(lower)
-        lemma, is_english = lemmas.get(own, own).lower(), own in lemmas or is_auxiliary
+        lemma = lemmas.get(own, own).lower()
+        is_english = own in lemmas or own in _PRONOUNS or is_auxiliary  # The dictionary lacks `her`.
         is_small = lemma in _SMALL or grammar.is_function_word(own) or is_auxiliary
         known = own, lemma, is_english, is_small, is_auxiliary or grammar.is_past(own) or own.endswith("ing")
         if is_english and len(_english_words) < _KEPT_WORDS:

@@ -156,7 +156,7 @@ class Repeats:
         elif len(content) < 2 and size < _LONG:
             is_habit = False
         elif any(word.is_body for word in words) and size >= _GESTURE:
-            is_habit = (is_frequent or size >= _LONG) and (size > _GESTURE or acts or words[0].is_foreign)
+            is_habit = (is_frequent or size >= _LONG) and (acts or words[0].is_foreign)
         else:  # Without a verb it names a thing or a place: `the door of the old chapel`.
             is_often = size >= _LONG or (size >= _PET_PHRASE and users.bit_count() > 2)
             is_habit = is_often and bool(content) and acts
