@@ -59,8 +59,6 @@ async def request_for(route: Route, turns: Sequence[Turn], framing: Framing) -> 
             compile_constraint, config.output.kind, config.output.value, route.plan.matcher
         )
     messages = conversation.as_messages(framing.prompt, turns, always_named=bool(framing.speaker))
-    rules = route.plan.rules
-    has_habits = rules.matcher.limits or rules.matcher.repeat_rule or rules.overused
     return Request(
         with_note(messages, framing.ending),
         sampling_of(route),
@@ -74,7 +72,7 @@ async def request_for(route: Route, turns: Sequence[Turn], framing: Framing) -> 
         own_names=framing.own_names,
         others=framing.others,
         may_request=route.may_spend,
-        history=_history(turns, framing) if has_habits else None,
+        history=_history(turns, framing) if route.plan.rules.looks_for_habits else None,
     )
 
 

@@ -4,7 +4,7 @@ A turn's edits depend on the lists and on that turn alone, so a provider's promp
 """
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from cachetools import LRUCache
@@ -28,12 +28,31 @@ _lock = threading.Lock()
 def with_free_edits(matcher: Matcher, request: Request) -> Sequence[Message]:
     """Returns the messages with the replies edited, from the first player's message on. Blocks."""
     messages = list(request.messages)
-    first = next((at for at, each in enumerate(messages) if each["role"] == "user"), len(messages))
-    for at in range(first, len(messages)) if matcher.size and not request.constraint else ():
-        if (message := messages[at])["role"] == "assistant":
-            content = _edited_content(matcher, request, message.get("content"))
-            messages[at] = message if content is message.get("content") else {**message, "content": content}
+    for at, old in _replies(matcher, request):
+        if (new := _edited_content(matcher, request, old)) is not old:
+            messages[at] = {**messages[at], "content": new}
     return messages
+
+
+def are_edits_known(matcher: Matcher, request: Request) -> bool:
+    """Tells whether `with_free_edits` has no new reply to read."""
+    return all(
+        isinstance(content, str) and _key(matcher, request, content) in _changes
+        for _, content in _replies(matcher, request)
+    )
+
+
+def _replies(matcher: Matcher, request: Request) -> Iterator[tuple[int, Any]]:
+    """Yields the place and the content of each reply that may be edited."""
+    has_player_spoken = False
+    for at, message in enumerate(request.messages if matcher.size and not request.constraint else ()):
+        has_player_spoken |= message["role"] == "user"
+        if has_player_spoken and message["role"] == "assistant" and message.get("content"):
+            yield at, message["content"]
+
+
+def _key(matcher: Matcher, request: Request, text: str) -> int:
+    return hash((matcher.fingerprint, request.dialect, text))
 
 
 def _edited_content(matcher: Matcher, request: Request, content: Any) -> Any:
@@ -42,11 +61,11 @@ def _edited_content(matcher: Matcher, request: Request, content: Any) -> Any:
             {**part, "text": _edited(matcher, request, part["text"])} if "text" in part else part
             for part in content
         ]
-    return _edited(matcher, request, content) if content else content
+    return _edited(matcher, request, content)
 
 
 def _edited(matcher: Matcher, request: Request, text: str) -> str:
-    key = hash((matcher.fingerprint, request.dialect, text))
+    key = _key(matcher, request, text)
     with _lock:
         changes = _changes.get(key)
     if changes is None:

@@ -4,11 +4,13 @@ import asyncio
 import threading
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import msgspec
 from cachetools import LRUCache, cached
 
-from bot.engine.earlier_turns import with_free_edits
+from bot.concurrency.threads import in_thread_if_long
+from bot.engine.earlier_turns import are_edits_known, with_free_edits
 from bot.engine.habit_note import note_on
 from bot.engine.history import history_of, without_prohibitions
 from bot.engine.request import Request
@@ -25,7 +27,6 @@ from bot.vocab import languages, names, other_languages
 
 _LONGEST_READ = 20_000  # Characters of one text. Of a longer one, both ends are read.
 _TELLING = 100  # Characters of each of the last messages, which tell the language.
-_QUICK_SIZE = 1000
 _KEPT_CONVERSATIONS = 2000
 _PLAYER = {"role": "user", "content": ""}
 _KEPT_WORDS = 100_000
@@ -36,12 +37,13 @@ async def prepared(rules: Rules, target: Target, request: Request) -> tuple[Rule
     has_replies = any(each["role"] == "assistant" for each in request.messages) or request.relay is not None
     if request.given_text or not (rules.overused or (has_replies and rules.matcher.reads_replies)):
         return rules, request
-    # A short first question is read sooner than a thread would get its turn.
+    prepare = partial(_prepared, rules, target, request)
+    if not rules.looks_for_habits and are_edits_known(rules.matcher, request):
+        return prepare()
     is_first = all(each["role"] != "assistant" for each in request.messages)
-    is_short = is_first and sum(1 + len(text_of(each)) for each in request.messages) < _QUICK_SIZE
-    if is_short and all(each.cache_info().currsize for each in (names.dictionary, languages.telling_words)):
-        return _prepared(rules, target, request)
-    return await asyncio.to_thread(_prepared, rules, target, request)
+    if is_first and all(each.cache_info().currsize for each in (names.dictionary, languages.telling_words)):
+        return await in_thread_if_long(sum(1 + len(text_of(each)) for each in request.messages), prepare)
+    return await asyncio.to_thread(prepare)
 
 
 def prepare_next(matcher: Matcher, request: Request, reply: str) -> None:
@@ -76,7 +78,7 @@ def _habits(_key: int, repeats: Repeats) -> list[Habit]:
 def _prepared(rules: Rules, target: Target, request: Request) -> tuple[Rules, Request]:
     matcher, phrases, words = rules.matcher, list[str](), list[str]()
     request = replace(request, messages=with_free_edits(matcher, request))
-    if not (matcher.limits or matcher.repeat_rule or rules.overused):
+    if not rules.looks_for_habits:
         return rules, request
     history, repeats = history_of(request), None
     told = (

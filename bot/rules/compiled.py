@@ -58,6 +58,11 @@ class Rules:
         return cls(matcher, tokens.bias_for(), end_ids, phrases, shared=shared, overused=overused)
 
     @property
+    def looks_for_habits(self) -> bool:
+        """Whether a reply's rules depend on what its speaker has said before."""
+        return bool(self.matcher.limits or self.matcher.repeat_rule or self.overused)
+
+    @property
     def for_provider(self) -> Bias:
         return Bias(self.bias, self.end_ids, self.phrases)
 

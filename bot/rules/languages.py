@@ -1,6 +1,5 @@
 """Finds the languages that a conversation or a server writes. Only their codes are kept, in memory."""
 
-import asyncio
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -8,10 +7,10 @@ from itertools import chain
 
 from cachetools import LRUCache
 
+from bot.concurrency.threads import in_thread_if_long
 from bot.vocab import languages
 
 LAST_MESSAGES = 20  # Of a conversation.
-_QUICK_SIZE = 2000  # Less is read sooner than a thread would get its turn.
 _KNOWN_TEXTS = 20_000
 _KNOWN_SERVERS = 10_000
 _SERVERS_MESSAGES = 50
@@ -25,14 +24,9 @@ async def written_in(texts: Iterable[str]) -> frozenset[str]:
     """Returns the languages of the texts, besides English. A text that was read lately is not read again."""
     known = {text: _languages_by_hash.get(hash(text)) for text in texts}
     new = [text for text, found in known.items() if found is None]
-    read = await _read(new)
+    read = await in_thread_if_long(sum(map(len, new)), lambda: list(map(languages.written_in, new)))
     _languages_by_hash.update(zip(map(hash, new), read, strict=True))
     return frozenset[str]().union(*filter(None, known.values()), *read)
-
-
-async def _read(texts: list[str]) -> list[frozenset[str]]:
-    reading = map(languages.written_in, texts)
-    return list(reading) if sum(map(len, texts)) < _QUICK_SIZE else await asyncio.to_thread(list, reading)
 
 
 @dataclass(slots=True)

@@ -1,6 +1,5 @@
 """Joins lists into one set of rules, in which a later list wins. Each is compiled once, and shared."""
 
-import asyncio
 import re
 from collections.abc import Collection, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -14,6 +13,7 @@ from bot.bias import bias_map
 from bot.bias.entries import Entry
 from bot.bias.shared_tokens import SharedToken, SharedTokens
 from bot.concurrency.pacing import paced
+from bot.concurrency.threads import in_thread_if_long
 from bot.matching.matcher import Matcher
 from bot.patterns.replacements import choices
 from bot.rules import cast
@@ -22,7 +22,6 @@ from bot.text.words import normalise
 
 Term = tuple[str, bool]  # An entry's text as it is compared, and whether it holds only as capitalised.
 
-_QUICK_SIZE = 1000  # Fewer characters are read sooner than a thread would get its turn.
 _WORD = re.compile(r"[^\W_]+")
 
 
@@ -72,12 +71,8 @@ async def names_in_use(
     called, used = {normalise(word) for name in speakers for word in (name, *_WORD.findall(name))}, set[str]()
     if with_names := [pack.rules.matcher for pack in packs if _stand_ins(pack.rules.matcher)]:
         story = list(conversation)
-        is_short = sum(1 + len(each.text) for each in story) < _QUICK_SIZE
-        used = (
-            _names_in(story, with_names)
-            if is_short
-            else await asyncio.to_thread(_names_in, story, with_names)
-        )
+        size = sum(1 + len(each.text) for each in story)
+        used = await in_thread_if_long(size, lambda: _names_in(story, with_names))
     terms = {*((word, False) for word in called), *((word, True) for word in called | used)}
     return frozenset(term for pack in packs for term in pack.claims.keys() & terms)
 
