@@ -37,7 +37,7 @@ check-sillytavern: .venv/has-dev
 	$(BIN)/pytest tests/check_sillytavern.py --capture=no $(ARGS)
 
 screenshot: .venv/has-dev
-	$(BIN)/python -m tests.browser docs
+	$(BIN)/python -m tests.pictures docs
 
 bench: .venv/has-dev
 	$(BIN)/python -m benchmarks $(ARGS)

@@ -3,7 +3,7 @@
 import asyncio
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, lru_cache
 from types import SimpleNamespace
 
 import aiohttp
@@ -25,6 +25,7 @@ from tests.test_output_check import matcher
 HELLO = Request([{"role": "user", "content": "Hello?"}])
 IN_SERVE = replace(HELLO, dialect=Dialect.COMMONMARK)
 REWIND_AND_DROP = (Rewind, Drop)
+_event = lru_cache(event)
 
 
 @dataclass
@@ -100,15 +101,37 @@ class Replay(Client):
             await asyncio.sleep(0)
             if isinstance(chunk := next(chunks, b""), Exception):
                 raise chunk
-            return event(finish="stop") if chunk is None else chunk if chunk == b"" else event(chunk)
+            return event(finish="stop") if chunk is None else chunk if chunk == b"" else _event(chunk)
 
         yield SimpleNamespace(content_type="text/event-stream", content=SimpleNamespace(readany=readany))
 
 
-def replay(terms, answers, release=Release.RETRACTABLE, target="deepseek", request=HELLO, **options):
+class _OneThreadLoop(asyncio.SelectorEventLoop):
+    def run_in_executor(self, _executor, work, *given):
+        async def done_here():
+            return work(*given)
+
+        return self.create_task(done_here())
+
+
+def run_in_one_thread(coroutine):
+    """Runs a thread's work in the loop's next turn. Handing it over costs more than most of that work."""
+    with asyncio.Runner(loop_factory=_OneThreadLoop) as runner:
+        return runner.get_loop().run_until_complete(coroutine)  # `run` would make a repr of the result.
+
+
+def replay(
+    terms,
+    answers,
+    release=Release.RETRACTABLE,
+    target="deepseek",
+    request=HELLO,
+    run=run_in_one_thread,
+    **options,
+):
     """Runs the engine without HTTP. Each request gets the next list of chunks, and the last repeats."""
     engine = Engine(Replay(answers), **options)
-    return asyncio.run(collect(engine.reply(rules_of(terms), target_of(target), request, release)))
+    return run(collect(engine.reply(rules_of(terms), target_of(target), request, release)))
 
 
 @cache

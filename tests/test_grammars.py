@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bot.constraints.grammars import fits, problem_of
+from bot.constraints.grammars import Automaton, _Reader, fits, problem_of
 from bot.constraints.kinds import Grammar
 
 BRACKETS = 'root ::= part+\npart ::= [a-zA-Z ,.]+ | "(" root ")"'
@@ -115,4 +115,4 @@ def test_a_text_is_accepted_if_and_only_if_the_grammar_derives_it(rules):
     while (more := {name: short_texts(part, known) for name, part in rules.items()}) != known:
         known = more
     grammar = "\n".join(f"{name} ::= {written(part)}" for name, part in rules.items())
-    assert {text for text in _TEXTS if fits(grammar, text)} == known["root"]
+    assert set(filter(_Reader(Automaton(grammar)).accepts, _TEXTS)) == known["root"]

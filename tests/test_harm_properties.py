@@ -3,7 +3,6 @@
 A reply is built from parts whose kind is known, so that the checks share nothing with the bot's parser.
 """
 
-import asyncio
 import itertools
 import json
 import re
@@ -18,7 +17,7 @@ from bot.engine import Engine, Release, Rules
 from bot.errors import Cause
 from bot.matching.matcher import Matcher
 from bot.providers.failures import ProviderError
-from tests.engines import HELLO, IN_SERVE, Replay, collect, pack_rules, target_of
+from tests.engines import HELLO, IN_SERVE, Replay, collect, pack_rules, run_in_one_thread, target_of
 from tests.test_output_check import streams
 
 TERMS = ["sorry", "deep breath", "smirks", "微笑"]
@@ -131,7 +130,9 @@ def results(draw):
         target_of(draw(st.sampled_from(["deepseek", "google"]))),
         draw(st.sampled_from([HELLO, IN_SERVE])),
     )
-    result = asyncio.run(collect(Engine(client).reply(rules, target, asked, draw(st.sampled_from(Release)))))
+    result = run_in_one_thread(
+        collect(Engine(client).reply(rules, target, asked, draw(st.sampled_from(Release))))
+    )
     assert result.failure is None
     return written, bans, result
 

@@ -6,7 +6,7 @@ import pytest
 
 from tests.scenes import open_stage
 from tests.scripted import obeys
-from tests.serving import HELLO, starter
+from tests.serving import HELLO
 from tests.world import GUILD, answer, set_up
 
 SMIRK, MENDED = "She gave him a smirk and left the room.", "She gave him a grin and left the room."
@@ -28,12 +28,6 @@ def editor(provider):
 async def limited(world):
     await world.use()
     return await world.bias("add", terms="smirk", limit=3)
-
-
-@pytest.fixture
-async def start(provider, tmp_path):
-    async with starter(provider, tmp_path) as function:
-        yield function
 
 
 async def limits(world):

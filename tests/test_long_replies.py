@@ -1,5 +1,6 @@
 """The work on a reply grows in line with its length. `benchmarks/marks.py` measures the times."""
 
+import asyncio
 import threading
 from dataclasses import replace
 
@@ -90,7 +91,7 @@ async def test_the_live_message_is_paged_and_scrubbed_off_the_event_loop(world, 
 
 def test_a_long_run_is_read_again_off_the_event_loop(monkeypatch):
     read = noting(monkeypatch, scanner, "text_units", lambda text: (threading.get_ident(), len(text)))
-    assert replay(["sorry"], ["a*" * 4000]).text == "a*" * 4000
+    assert replay(["sorry"], ["a*" * 4000], run=asyncio.run).text == "a*" * 4000
     on_the_loop = [length for thread, length in read if thread == threading.get_ident()]
     assert max(on_the_loop) < 2000 < max(length for _, length in read)
 

@@ -281,7 +281,10 @@ async def test_a_local_engine_whose_bias_works_bans_the_word_for_that_reply(prov
     ],
 )
 def test_an_engine_is_given_only_terms_that_harm_no_other_words(term, is_sent):
-    assert harmless([text_entry(term, -100, "word")], english.ranks(), names.dictionary()) == [term] * is_sent
+    assert (
+        harmless([text_entry(term, -100, "word")], english.ranks(), names.dictionary_text())
+        == [term] * is_sent
+    )
 
 
 @pytest.mark.parametrize(("engine", "cap"), [("koboldcpp", 768), ("vllm", 64)])

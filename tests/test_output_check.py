@@ -1,4 +1,5 @@
 import re
+from random import Random
 
 import pytest
 from hypothesis import given
@@ -135,10 +136,14 @@ texts = st.lists(st.sampled_from(WORDS + TRICKS), max_size=40).map("".join)
 lists = st.lists(st.sampled_from(TERMS), min_size=1, max_size=4, unique=True)
 
 
+_seeds, _cut_counts = st.integers(0, 1 << 16), st.sampled_from([0, 1, 2, 3, 5, 8, 13, 30])
+
+
 @st.composite
 def streams(draw, source=texts):
     text = draw(source)
-    cuts = sorted(draw(st.lists(st.integers(0, len(text)), max_size=len(text))))
+    # One draw for each cut would take longer than most tests do.
+    cuts = sorted(Random(draw(_seeds)).choices(range(len(text) + 1), k=min(len(text), draw(_cut_counts))))
     return [text[start:end] for start, end in zip([0, *cuts], [*cuts, len(text)], strict=True)]
 
 

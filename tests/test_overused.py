@@ -42,6 +42,16 @@ async def test_an_overused_word_gets_a_mild_bias(nudged, provider, token):
     assert -6 <= (await bias_for(nudged, provider))[token(" scent")] < 0
 
 
+async def test_a_first_piece_is_nudged_unless_a_common_word_needs_it(nudged, provider, token):
+    bias = await bias_for(nudged, provider)  # For `gleaming`, and not for `stillness`.
+    assert (token(" gle") in bias, token(" still") in bias) == (True, False)
+
+
+async def test_a_first_piece_that_a_players_rare_word_needs_is_spared(nudged, provider, token):
+    bias = await bias_for(nudged, provider, "I drink the mutagen.")
+    assert (token(" mut") in bias, token(" gle") in bias) == (False, True)
+
+
 async def test_a_reply_with_such_words_costs_no_request(nudged, provider):
     provider.requests.clear()
     provider.will("A faint scent.")

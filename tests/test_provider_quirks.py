@@ -10,16 +10,9 @@ from bot.providers.client import Endpoint
 from bot.providers.profiles import ENGINES, PROFILES
 from tests.engines import HELLO, open_client, reply, target_of
 from tests.scripted import answers, event, fails, obeys, says
-from tests.serving import starter
 from tests.world import GUILD, set_up
 
 SAID = "The tapestry is old."
-
-
-@pytest.fixture
-async def start(provider, tmp_path):
-    async with starter(provider, tmp_path) as function:
-        yield function
 
 
 async def test_an_unsupported_value_for_the_first_role_means_no_system_role(provider):

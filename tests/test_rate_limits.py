@@ -9,16 +9,10 @@ import pytest
 from bot.errors import Cause
 from bot.providers.rate_limits import RateLimits, seconds_to_wait
 from tests.scripted import fails, obeys, says
-from tests.serving import HELLO, starter
+from tests.serving import HELLO
 
 CLICHE = "A shiver ran down her spine when Tom confessed."
 FREE = "deepseek/deepseek-v4-flash:free"
-
-
-@pytest.fixture
-async def start(provider, tmp_path):
-    async with starter(provider, tmp_path) as function:
-        yield function
 
 
 @pytest.fixture

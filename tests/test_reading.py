@@ -3,6 +3,7 @@
 import json
 import math
 import tracemalloc
+from itertools import repeat
 
 import pytest
 from hypothesis import given
@@ -332,11 +333,16 @@ _values = st.recursive(
 )
 
 
-@given(st.data())
-def test_any_value_in_any_place_gives_a_result_or_a_clear_error(data):
-    for document in _DOCUMENTS:
-        path = data.draw(st.sampled_from(list(_paths(document))))
-        _reads_or_explains(json.dumps(_with(document, path, data.draw(_values))))
+def with_value(documents):
+    """Draws the documents, each with one odd value in a place of its own."""
+    paths = st.tuples(*(st.sampled_from(list(_paths(document))) for document in documents))
+    return st.builds(lambda paths, value: [*map(_with, documents, paths, repeat(value))], paths, _values)
+
+
+@given(with_value(_DOCUMENTS))
+def test_any_value_in_any_place_gives_a_result_or_a_clear_error(documents):
+    for document in documents:
+        _reads_or_explains(json.dumps(document))
 
 
 @given(

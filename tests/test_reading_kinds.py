@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from bot.bias.entries import MAX_PATTERNS
 from bot.errors import UserError
 from bot.patterns import replacements
-from tests.test_reading import KINDS, SAVED, _paths, _reads_or_explains, _values, _with, reading, rows
+from tests.test_reading import KINDS, SAVED, _reads_or_explains, reading, rows, with_value
 
 FILES = Path(__file__).parent / "fixtures" / "files"
 
@@ -323,10 +323,9 @@ _DOCUMENTS = [
 ]
 
 
-@given(st.data())
-def test_any_value_in_any_place_gives_a_result_or_a_clear_error(data):
-    for document in _DOCUMENTS:
-        changed = _with(document, data.draw(st.sampled_from(list(_paths(document)))), data.draw(_values))
+@given(with_value(_DOCUMENTS))
+def test_any_value_in_any_place_gives_a_result_or_a_clear_error(documents):
+    for changed in documents:
         _reads_or_explains(json.dumps(changed))
         _reads_or_explains(yaml.safe_dump(changed))
 

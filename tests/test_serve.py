@@ -9,17 +9,11 @@ import pytest
 from bot.serve import event_stream
 from tests.gateway import until
 from tests.scripted import answers, event, fails, obeys, raw, says, serve
-from tests.serving import DONE, HELLO, PLAIN, chunk, starter, usage
+from tests.serving import DONE, HELLO, PLAIN, chunk, usage
 
 both_ways = pytest.mark.parametrize("stream", [True, False], ids=["streamed", "whole"])
 CALL = {"id": "c1", "type": "function", "function": {"name": "look", "arguments": '{"at": "tapestry"}'}}
 JSON_MODE = {"type": "json_object"}
-
-
-@pytest.fixture
-async def start(provider, tmp_path):
-    async with starter(provider, tmp_path) as function:
-        yield function
 
 
 @pytest.fixture

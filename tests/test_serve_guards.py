@@ -13,16 +13,10 @@ from bot.serve.errors import RejectedRequestError
 from bot.serve.guard import Guard
 from bot.settings import load_settings
 from tests.scripted import fails, obeys
-from tests.serving import CLIENT_KEY, HELLO, OPERATOR_KEY, PLAIN, TOKEN, starter
+from tests.serving import CLIENT_KEY, HELLO, OPERATOR_KEY, PLAIN, TOKEN
 
 PAGE = "https://chat.example"
 HOLDING = {"deepseek_api_key": OPERATOR_KEY, "serve_token": TOKEN}
-
-
-@pytest.fixture
-async def start(provider, tmp_path):
-    async with starter(provider, tmp_path) as function:
-        yield function
 
 
 @pytest.mark.parametrize(("given", "sent"), [(CLIENT_KEY, CLIENT_KEY), (TOKEN, OPERATOR_KEY), ("x", "x")])

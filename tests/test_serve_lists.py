@@ -12,17 +12,11 @@ from bot.errors import UserError
 from bot.providers.protocols.fields import merged
 from bot.serve.server import ServeOptions, open_server
 from tests.scripted import fails, obeys, says
-from tests.serving import CLIENT_KEY, HELLO, starter
+from tests.serving import CLIENT_KEY, HELLO
 from tests.vocabularies import ROOT
 
 GPT = "openai/gpt-4o"
 SORRY = "23045"  # ` sorry` in o200k.
-
-
-@pytest.fixture
-async def start(provider, tmp_path):
-    async with starter(provider, tmp_path) as function:
-        yield function
 
 
 @pytest.fixture

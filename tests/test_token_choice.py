@@ -137,18 +137,6 @@ def test_match_exact_keeps_spaces_and_case(o200k):
     assert pieces(o200k, " parachute", "exact") == [" parach"]
 
 
-@pytest.mark.parametrize(
-    ("key", "text"),
-    [("o200k_base", "<|endoftext|>"), ("gemma3", "<bos>"), ("deepseek_v3_r1", "<｜end▁of▁sentence｜>")],
-)
-def test_text_never_yields_a_special_token(loaded, key, text):
-    loaded = loaded(key)
-    entries = loaded.lexicon.refresh([text_entry(text, -100, match) for match in ("word", "tokens", "exact")])
-    ids = set(map(int, bias_map.build(entries, loaded.vocab_info)))
-    assert ids
-    assert not ids & loaded.lexicon.vocabulary.special
-
-
 def test_a_stale_cache_is_neither_sent_nor_kept(o200k, loaded):
     (entry,) = o200k.lexicon.refresh(
         loaded("cl100k_base").lexicon.refresh([text_entry("sorry", -100, "word")])

@@ -9,6 +9,7 @@ from aiohttp import web
 from msgspec.structs import replace
 from tokenizers import Tokenizer
 
+from bot.bias import bias_map
 from bot.bias.entries import text_entry
 from bot.bias.lexicon import RULE_VERSION
 from bot.errors import UserError
@@ -91,6 +92,18 @@ def test_gemma_adds_no_start_token(loaded, vocabulary_cache):
     table = json.loads(vocabulary_cache.path(FAMILIES.all["gemma3"]).read_bytes())["model"]["vocab"]
     assert vocabulary.encode(" sorry") == [table["▁sorry"]]
     assert vocabulary.piece(table["▁sorry"]) == " sorry"
+
+
+@pytest.mark.parametrize(
+    ("key", "text"),
+    [("o200k_base", "<|endoftext|>"), ("gemma3", "<bos>"), ("deepseek_v3_r1", "<｜end▁of▁sentence｜>")],
+)
+def test_text_never_yields_a_special_token(loaded, key, text):
+    loaded = loaded(key)
+    entries = loaded.lexicon.refresh([text_entry(text, -100, match) for match in ("word", "tokens", "exact")])
+    ids = set(map(int, bias_map.build(entries, loaded.vocab_info)))
+    assert ids
+    assert not ids & loaded.lexicon.vocabulary.special
 
 
 def test_kimis_split_keeps_han_apart_and_reserves_its_special_ids(tmp_path):

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
 from itertools import zip_longest
 from typing import Protocol
 
@@ -15,6 +16,7 @@ from bot.text.words import has_letters, is_unspaced, normalise
 
 RULE_VERSION = "3"  # Raise it when a rule below gives other ids: every cache is then made anew.
 MIN_PIECE_LETTERS = 4
+NUDGED_PIECE_LETTERS = 3
 _FIRST_PIECE_HARM = 6e-6  # The share of any language's text that other words may lose to a first piece.
 _BAND_WORDS = 20
 _EVERYDAY_WORDS = 300  # A repair never bans one of these merely because a word begins with it.
@@ -149,8 +151,8 @@ class Lexicon:
         """Returns the main ids and the extras of one of the entry's spellings."""
         if entry.match == "exact":
             return self._safe_tokens([text], text, [text.strip()]), []
-        if entry.is_pack_nudge:  # With a capital it may be a name, and without a space part of another word.
-            return self._safe_tokens([" " + text], text, entry.spellings), []
+        if entry.is_pack_nudge:
+            return self._nudged_tokens(text, entry.spellings)
         usual, own = [" " + text, text] if entry.case else variants(text), entry.spellings
         if entry.match == "tokens":
             return [token for variant in usual for token in self.vocabulary.encode(variant)], []
@@ -184,6 +186,27 @@ class Lexicon:
             ):
                 safe.append(ids[0])
         return safe
+
+    def _nudged_tokens(self, word: str, own: Sequence[str]) -> tuple[list[int], list[int]]:
+        """Returns a word's one token, or as an extra a first piece that no other common English word needs.
+
+        A pack's nudges are sent only while the talk is English. They leave the word alone where it has a
+        capital, and may be a name, and where it has no space before it, and may be part of another word.
+        """
+        first, *others = self.vocabulary.encode(" " + word)
+        if not others:
+            return [first], []
+        is_long = len(self.vocabulary.piece(first).strip()) >= NUDGED_PIECE_LETTERS
+        return [], [first] * (is_long and set(own).issuperset(self._users.get(first, ())))
+
+    @cached_property
+    def _users(self) -> dict[int, tuple[str, ...]]:
+        """For each token, the common words that need it."""
+        users = defaultdict(list)
+        for word, tokens in paced(self._tokens_by_word.items()):
+            for token in tokens:
+                users[token].append(word)
+        return {token: tuple(words) for token, words in paced(users.items())}
 
     def _is_harmless(self, token: int, word: str, own: Sequence[str]) -> bool:
         """Whether a first piece is safe, both as it is and as it stands in the middle of a sentence."""

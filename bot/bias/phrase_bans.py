@@ -12,13 +12,16 @@ _SHORTEST_WORD = 5  # A shorter one lies inside too many words that are not list
 _ENDINGS = ("s", "es", "e", "d", "ed", "ing", "'s")
 
 
-def harmless(entries: Iterable[Entry], ranks: Mapping[str, int], dictionary: Iterable[str]) -> list[str]:
+def harmless(entries: Iterable[Entry], ranks: Mapping[str, int], dictionary: str) -> list[str]:
     """Returns the banned terms that an engine can ban without harm to other words.
 
-    Phrases come first, since a bias cannot ban those. `ranks` holds common words, and `dictionary` all.
+    Phrases come first, since a bias cannot ban those. `ranks` holds common words, and `dictionary` has all
+    words, each between two line breaks.
     """
     bans = (e for e in entries if e.is_ban and e.is_checked and e.is_tokenized and not e.may_be_written)
     terms = {entry.text.lower(): entry.text for entry in bans if _is_plain(entry.text) and not entry.case}
+    if not terms:
+        return []
     edges = list({word for term in terms for word in (term.split()[0], term.split()[-1])})
     inside: set[str] = set()
     ends_others, begins_others, begins_unrelated = Counter[str](), Counter[str](), Counter[str]()
@@ -30,10 +33,13 @@ def harmless(entries: Iterable[Entry], ranks: Mapping[str, int], dictionary: Ite
                 ends_others[edge] += _weight(rank) * (end == len(word))
                 begins_others[edge] += _weight(rank) * (start == 0)
                 begins_unrelated[edge] += _weight(rank) * (start == 0 and word[end:] not in _ENDINGS)
-    for word in dictionary if terms else ():  # `rasped` lies in `grasped`. Its own rare forms may go with it.
-        for index, start, end in automaton.find_matches_as_indexes(word, overlapping=True):
-            if (start or word[end:] not in ("", *_ENDINGS)) and word not in terms:
-                inside.add(edges[index])
+    alone = [term for term in terms if len(term) >= _SHORTEST_WORD and " " not in term]
+    # `rasped` lies in `grasped`. Its own rare forms may go with it.
+    for index, start, end in AhoCorasick(alone).find_matches_as_indexes(dictionary, overlapping=True):
+        before = dictionary[dictionary.rindex("\n", 0, start) + 1 : start]
+        after = dictionary[end : dictionary.index("\n", end)]
+        if (before or after not in ("", *_ENDINGS)) and before + alone[index] + after not in terms:
+            inside.add(alone[index])
 
     def is_harmless(term: str) -> bool:
         words = term.split()

@@ -174,11 +174,12 @@ class _Reader:
         self._step = lru_cache(_REMEMBERED_STEPS)(self._read)
         self._place = lru_cache(_REMEMBERED_STEPS)(self._find_place)
 
-    def accepts(self, text: str) -> bool:
+    def accepts(self, text: str, may_follow: str = "") -> bool:
         root = self._automaton.root
         if not text:
             return root + 1 in self._first_states(root)
         place = frozenset(self._first_items({root: {_ACCEPTED}}))
+        place = place.union(*(self._step(place, character) for character in may_follow))
         for character in text:
             place = self._step(place, character)
         return _ACCEPTED in place
@@ -256,6 +257,6 @@ def problem_of(grammar: str) -> str:
     return ""
 
 
-def fits(grammar: str, *texts: str) -> bool:
-    """Whether any of the texts fits the grammar."""
-    return any(map(_Reader(Automaton(grammar)).accepts, texts))
+def fits(grammar: str, text: str, may_follow: str = "") -> bool:
+    """Whether the text fits the grammar, by itself or after one of the characters of `may_follow`."""
+    return _Reader(Automaton(grammar)).accepts(text, may_follow)

@@ -131,8 +131,7 @@ class Grammar(Constraint):
     def accept(self, text: str) -> str | None:
         # The white space before a reply's first word is dropped on the way, but a grammar may demand it.
         text = text.lstrip()
-        texts = text, f" {text}", f"\n{text}"
-        return validation.if_valid(text, grammars.fits, self.forms["grammar"], *texts) if text else None
+        return validation.if_valid(text, grammars.fits, self.forms["grammar"], text, " \n") if text else None
 
 
 def check_size(size: int) -> None:

@@ -23,7 +23,7 @@ from bot.providers.prompt import text_of, with_note
 from bot.providers.target import Target
 from bot.rules.compiled import Rules
 from bot.text.spans import Dialect
-from bot.vocab import languages, names, other_languages
+from bot.vocab import english, languages, names, other_languages
 
 _LONGEST_READ = 20_000  # Characters of one text. Of a longer one, both ends are read.
 _TELLING = 100  # Characters of each of the last messages, which tell the language.
@@ -115,13 +115,13 @@ def _limits_reached(matcher: Matcher, replies: Sequence[str], dialect: Dialect) 
 
 @cached(LRUCache(_KEPT_WORDS, lambda each: len(each.words) + 10), key=hash, lock=threading.Lock())
 def phrasing_of(text: str) -> Phrasing:
-    return Phrasing(text, names.dictionary())
+    return Phrasing(text, names.dictionary(), english.ranks())
 
 
 @cached(LRUCache(_KEPT_WORDS, lambda each: len(each.words) + 10), key=hash, lock=threading.Lock())
 def given_phrasing_of(text: str) -> Phrasing:
     """Reads what a card or a player says."""
-    return Phrasing(without_prohibitions(_shortened(text)), names.dictionary())
+    return Phrasing(without_prohibitions(_shortened(text)), names.dictionary(), english.ranks())
 
 
 def _shortened(text: str) -> str:

@@ -1,13 +1,14 @@
 """Reads a text as words that compare equal also with a pronoun or a tense changed. It keeps only hashes."""
 
 from bisect import bisect_left
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from operator import attrgetter
 
 import regex
 from msgspec import Struct
 from msgspec.structs import replace
 
+from bot.bias.lexicon import NUDGED_PIECE_LETTERS
 from bot.text import grammar
 from bot.text.grammar import word_set
 
@@ -115,7 +116,8 @@ def _grammar_of(lower: str, lemmas: Mapping[str, str]) -> tuple[str, str, bool, 
         lemma = lemmas.get(own, own).lower()
         is_english = own in lemmas or own in _PRONOUNS or is_auxiliary  # The dictionary lacks `her`.
         is_small = lemma in _SMALL or grammar.is_function_word(own) or is_auxiliary
-        known = own, lemma, is_english, is_small, is_auxiliary or grammar.is_past(own) or own.endswith("ing")
+        is_participle = own.endswith("ing") and not (is_english and lemma == own)  # Not `ring` or `morning`.
+        known = own, lemma, is_english, is_small, is_auxiliary or grammar.is_past(own) or is_participle
         if is_english and len(_english_words) < _KEPT_WORDS:
             _english_words[key] = known
     return known
@@ -125,6 +127,11 @@ def key_of(word: str, lemmas: Mapping[str, str]) -> int:
     return hash(lemmas.get(word, word).lower())
 
 
+def start_of(word: str) -> int:
+    """Returns what is the same for all words that may have the same nudged first piece."""
+    return hash(word[:NUDGED_PIECE_LETTERS].lower())
+
+
 def _has_object(text: str, position: int) -> bool:
     return text.startswith((" her ", " his ", " my ", " your ", " their ", " a ", " an ", " the "), position)
 
@@ -132,7 +139,7 @@ def _has_object(text: str, position: int) -> bool:
 class Phrasing:
     """A whole text's words, its runs of three, and its pairs of near words of content."""
 
-    def __init__(self, text: str, lemmas: Mapping[str, str]) -> None:
+    def __init__(self, text: str, lemmas: Mapping[str, str], common: Container[str]) -> None:
         first = _WORD.search(text)
         self.lemmas = lemmas
         self.words = words_in(text, first.start() if first else 0, len(text), lemmas)
@@ -149,6 +156,8 @@ class Phrasing:
         self.plain_keys = frozenset(
             word.key for word in self.words if word.is_content and not word.has_capital
         )
+        plain = (text[word.start : word.end].lower() for word in self.words if word.is_content)
+        self.rare_starts = frozenset(start_of(word) for word in plain if word not in common)
         self.quoted_starts = frozenset(  # The first one and two words of the text, and of each quotation.
             tuple(word.key for word in self.words[at : at + length])
             for at, first in enumerate(self.words)

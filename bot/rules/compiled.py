@@ -46,7 +46,7 @@ class Rules:
         bias = bias_map.build(entries, vocab_info, cap, whole=whole)
         tokens = SharedTokens.of(entries, vocab_info, bias, whole=whole)
         phrases = (
-            phrase_bans.within_caps(harmless(entries, english.ranks(), names.dictionary()))
+            phrase_bans.within_caps(harmless(entries, english.ranks(), names.dictionary_text()))
             if phrase_bans
             else ()
         )

@@ -1,13 +1,13 @@
 """Holds the words of a pack's nudges, so that they can be fitted to one conversation."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Container, Iterable, Mapping, Sequence
 from collections.abc import Set as AbstractSet
 from typing import NamedTuple, Self
 
 from bot.bias import bias_map
 from bot.bias.entries import Entry
-from bot.matching.phrasing import Phrasing, key_of
+from bot.matching.phrasing import Phrasing, key_of, start_of
 from bot.vocab import names
 
 _LAST_REPLIES = 10
@@ -21,25 +21,28 @@ class OverusedWord(NamedTuple):
 
 class OverusedWords(NamedTuple):
     words: Mapping[int, OverusedWord]  # By their keys in a `Phrasing`.
+    pieces: Mapping[int, AbstractSet[str]]  # Those of their tokens that are first pieces, by `start_of`.
 
     @classmethod
     def of(
         cls, entries: Iterable[Entry], vocab_info: bias_map.VocabularyInfo | None, bias: Mapping[str, float]
     ) -> Self | None:
         """Returns the nudges among the entries, or None if there are none. Blocks."""
-        words = {}
+        words, pieces = {}, defaultdict[int, set[str]](set)
         for entry in (entry for entry in entries if entry.is_pack_nudge):
-            values = entry.value, round(entry.value)
-            tokens = [token for token in bias_map.ids_of(entry, vocab_info)[0] if bias.get(token) in values]
+            (ids, main), values = bias_map.ids_of(entry, vocab_info), (entry.value, round(entry.value))
+            tokens = [token for token in ids if bias.get(token) in values]
             words[key_of(entry.text, names.dictionary())] = OverusedWord(entry.text, tokens)
-        return cls(words) if words else None
+            for spelling in entry.spellings if ids[main:] else ():
+                pieces[start_of(spelling)].update(set(tokens).intersection(ids[main:]))
+        return cls(words, dict(pieces)) if words else None
 
     def without(self, texts: Container[str], tokens: AbstractSet[str]) -> Self:
         """Returns the words without those that another list names, and without the tokens that it decides."""
         words = {key: word for key, word in self.words.items() if word.text not in texts}
         for key, word in (each for each in words.items() if not tokens.isdisjoint(each[1].tokens)):
             words[key] = word._replace(tokens=[token for token in word.tokens if token not in tokens])
-        return type(self)(words)
+        return type(self)(words, {start: ids - tokens for start, ids in self.pieces.items()})
 
     def within(self, sent: Container[str]) -> Self:
         """Returns the words with only the tokens that a provider's cap leaves them."""
@@ -53,10 +56,14 @@ class OverusedWords(NamedTuple):
     def tokens(self) -> set[str]:
         return {token for word in self.words.values() for token in word.tokens}
 
-    def tokens_in(self, given: Iterable[Phrasing]) -> set[str]:
-        """Returns the tokens of the words that these texts use, in any form."""
+    def tokens_in(self, given: Sequence[Phrasing]) -> set[str]:
+        """Returns the tokens of these texts' words in any form, and the pieces that their rare words need."""
         used = frozenset[int]().union(*(each.keys for each in given))
-        return {token for key in self.words.keys() & used for token in self.words[key].tokens}
+        starts = frozenset[int]().union(*(each.rare_starts for each in given))
+        return set[str]().union(
+            *(self.words[key].tokens for key in self.words.keys() & used),
+            *(self.pieces[start] for start in self.pieces.keys() & starts),
+        )
 
     def worst(self, replies: Sequence[Phrasing], given: Sequence[Phrasing]) -> list[str]:
         """Returns the words that several of the last replies have and no given text, the commonest first."""

@@ -6,6 +6,7 @@ from functools import cache
 
 from simplemma.strategies.dictionaries import DefaultDictionaryFactory
 
+from bot.concurrency.pacing import paced
 from bot.vocab import english
 
 # Each serves for any gender, as a first name and as a surname, and passes for a place.
@@ -43,6 +44,12 @@ _UNSPACED_NAME = re.compile(rf"[{_COMMON_SURNAMES}]\w{{1,2}}|[ァ-ヶー・]{{2,
 def dictionary() -> Mapping[str, str]:
     """Returns every form of English words, with its lemma. The first call reads a file, and takes 25 MB."""
     return DefaultDictionaryFactory().get_dictionary("en")
+
+
+@cache
+def dictionary_text() -> str:
+    """Returns the dictionary's words, each between two line breaks. Searching that is far quicker."""
+    return "\n".join(["", *paced(dictionary()), ""])
 
 
 def is_name(word: str, text: str) -> bool:
