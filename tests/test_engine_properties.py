@@ -132,6 +132,9 @@ def test_a_run_of_one_mark_is_not_read_again_and_again(monkeypatch, mark, asked)
         return feed(scanner, chunk, **how)
 
     monkeypatch.setattr(Scanner, "feed_for_all", counted)
-    chunks = ["Oh", *(mark * 3000)[:3000]]
+    text = "Oh" + (mark * 3000)[:3000]
+    chunks = [
+        text[at : at + 5] for at in range(0, len(text), 5)
+    ]  # Read anew with each, it would be 300 times.
     assert replay(pack_rules(), [chunks], request=asked).failure is None
-    assert sum(read) < 30 * len(chunks)
+    assert sum(read) < 30 * len(text)

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
-from itertools import zip_longest
+from itertools import chain, zip_longest
 from typing import Protocol
 
 import regex
@@ -77,21 +77,18 @@ class Lexicon:
         self._tokens_by_word = {word: tuple(vocabulary.encode(" " + word)) for word in paced(common)}
         self._use = use or TokenUse.count(vocabulary, {"en": _bands(common)})
         self._sole_user: dict[int, str | None] = {}  # The one common word that uses a token; None if several.
-        for word in paced(common):
-            for variant in variants(word):
-                for token in vocabulary.encode(variant):
-                    self._sole_user[token] = word if self._sole_user.get(token, word) == word else None
+        for word, tokens in paced(self._tokens_by_word.items()):
+            for token in chain(tokens, *map(vocabulary.encode, variants(word)[1:])):
+                self._sole_user[token] = word if self._sole_user.get(token, word) == word else None
         self._wrapped: dict[str, tuple[int, ...]] = {}  # The garbage collector need not walk tuples of ids.
         self._with_symbol: dict[str, list[int]] = defaultdict(list)
         self._token_starts: set[str] = set()
-        self._is_long = bytearray(vocabulary.size)  # By token: whether it may serve as a first piece.
         for token in paced(range(vocabulary.size)):
             if token not in vocabulary.special:
                 self._index(token, vocabulary.piece(token))
 
     def _index(self, token: int, piece: str) -> None:
         word = piece.removeprefix(" ")
-        self._is_long[token] = sum(map(str.isalpha, word)) >= MIN_PIECE_LETTERS
         if word.isascii():
             self._token_starts.add(word[:MIN_PIECE_LETTERS])
         if word.isalnum() and (word == word.lower() or word.istitle() or word.isupper()):
@@ -180,8 +177,8 @@ class Lexicon:
             if len(ids) == 1 or (
                 ids
                 and is_one_word
-                and self._is_long[ids[0]]
                 and not form.isupper()
+                and self._letters(ids[0]) >= MIN_PIECE_LETTERS
                 and self._is_harmless(ids[0], word, own)
             ):
                 safe.append(ids[0])
@@ -196,7 +193,7 @@ class Lexicon:
         first, *others = self.vocabulary.encode(" " + word)
         if not others:
             return [first], []
-        is_long = len(self.vocabulary.piece(first).strip()) >= NUDGED_PIECE_LETTERS
+        is_long = self._letters(first) >= NUDGED_PIECE_LETTERS
         return [], [first] * (is_long and set(own).issuperset(self._users.get(first, ())))
 
     @cached_property
@@ -207,6 +204,9 @@ class Lexicon:
             for token in tokens:
                 users[token].append(word)
         return {token: tuple(words) for token, words in paced(users.items())}
+
+    def _letters(self, token: int) -> int:
+        return sum(map(str.isalpha, self.vocabulary.piece(token)))
 
     def _is_harmless(self, token: int, word: str, own: Sequence[str]) -> bool:
         """Whether a first piece is safe, both as it is and as it stands in the middle of a sentence."""
