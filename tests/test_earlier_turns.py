@@ -5,6 +5,7 @@ import pytest
 from bot import packs
 from bot.engine import Request, Rules
 from bot.engine.preparation import prepared
+from bot.serve import raw_prompt
 from tests.engines import pack_rules, rules_of, target_of
 from tests.serving import starter
 
@@ -70,3 +71,8 @@ async def test_serve_sends_the_edited_turns(provider, tmp_path, stream):
     async with starter(provider, tmp_path) as start:
         await (await start(packs=["cliches"])).text(turns(WRITTEN, WRITTEN, "Go."), stream=stream)
     assert [each["content"] for each in provider.last["messages"]] == [WRITTEN, EDITED, "Go."]
+
+
+async def test_a_line_that_may_be_a_narrators_is_not_edited():
+    messages = raw_prompt.split(f"Ann: Hi.\nMira: {WRITTEN}\n{WRITTEN}\nAnn: Go.\nMira:", ["\nAnn:"]).messages
+    assert (await sent(messages))[2] == f" {EDITED}\n{WRITTEN}"

@@ -116,9 +116,19 @@ def test_a_labelled_aside_is_taken_out_outside_a_scene(aside):
 
 
 @pytest.mark.parametrize(
+    "aside", ["((my address is 5 Elm St))", "\n*(( brb, phone ))*", "\n((it is 5\nor 6))"]
+)
+def test_words_in_double_brackets_that_end_a_line_are_taken_out_outside_a_scene(aside):
+    assert without_labelled_asides(f"I nod. {aside}") == "I nod."
+
+
+@pytest.mark.parametrize(
     "text",
     [
         "Simplify ((a+b))*c",
+        "Why does this fail?\n((count++))\n(( total > 5 ))",
+        "(let ((ab 1))\n  ((lambda (x) x) ab))",
+        "What does it mean to write ((brb))",
         "x = 1; // comment",
         "Is [[ -f a ]] portable?",
         "What does OOC mean?",

@@ -16,13 +16,16 @@ _START = regex.compile(
     """
 )
 _NO_WORD = r"[^\p{L}\p{N}\n]{0,8}"
+_NEW_SENTENCE = rf"""(?:^|[.!?*"”][ ]|@\S{{1,40}}[ ]){_NO_WORD}"""
 _LABELLED_START = regex.compile(
     rf"""(?imx)
       (?: ```(?s:.*?)``` | `[^`\n]+` ) (*SKIP)(*FAIL)  # Code is never an aside.
     | (?P<tag> (?<=^{_NO_WORD}) [(（\[［【]{{1,3}} {_LABEL} [:：]? {_CLOSER}{{1,3}} )
     | (?P<bracket> (?<![\p{{Latin}}\d]) [(（\[［【]{{1,3}} [ ]?{_MARKS}{_LABEL}{_MARKS}
                    (?: [:：] | [ ][-–—\p{{L}}] ) )
-    | (?P<label> (?=[*_~|oｏ]) (?<=(?:^|[.!?*"”][ ]|@\S{{1,40}}[ ]){_NO_WORD})
+    | (?P<double> (?=[(（]) (?<={_NEW_SENTENCE}) [(（]{{2}}
+                  (?= [ ]?\p{{L}}{{2}} [^()（）=<>+*$]*+ [)）]{{2}} [*_~|. ]{{0,6}}$ ) )
+    | (?P<label> (?=[*_~|oｏ]) (?<={_NEW_SENTENCE})
                  [*_~|]{{0,6}}{_LABEL}(?={_MARKS}[:：]) )
     """
 )
@@ -46,7 +49,7 @@ def in_character(text: str) -> str:
 
 
 def without_labelled_asides(text: str) -> str:
-    """Takes out only what is labelled, as in `(OOC: …)`. Outside a scene, `((` and `//` may be code."""
+    """Takes out what is labelled, and `((words))` that end a line. Outside a scene, the rest may be code."""
     return _without(_LABELLED_START, text)
 
 

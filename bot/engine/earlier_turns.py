@@ -30,7 +30,8 @@ def with_free_edits(matcher: Matcher, request: Request) -> Sequence[Message]:
     messages = list(request.messages)
     for at, old in _replies(matcher, request):
         if (new := _edited_content(matcher, request, old)) is not old:
-            messages[at] = {**messages[at], "content": new}
+            rest = messages[at]["content"][len(old) :]
+            messages[at] = {**messages[at], "content": new + rest}
     return messages
 
 
@@ -43,12 +44,12 @@ def are_edits_known(matcher: Matcher, request: Request) -> bool:
 
 
 def _replies(matcher: Matcher, request: Request) -> Iterator[tuple[int, Any]]:
-    """Yields the place and the content of each reply that may be edited."""
+    """Yields the place of each reply that may be edited, and as much of its content as surely is its own."""
     has_player_spoken = False
     for at, message in enumerate(request.messages if matcher.size and not request.constraint else ()):
         has_player_spoken |= message["role"] == "user"
-        if has_player_spoken and message["role"] == "assistant" and message.get("content"):
-            yield at, message["content"]
+        if has_player_spoken and message["role"] == "assistant" and (content := message.get("content")):
+            yield at, content.partition("\n")[0] if message.get("may_have_narration") else content
 
 
 def _key(matcher: Matcher, request: Request, text: str) -> int:

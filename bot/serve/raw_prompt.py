@@ -1,6 +1,7 @@
 """Reads a text completion's prompt as the turns of a conversation, so that it is treated as a chat is.
 
 Each turn keeps the `markup` that follows it, so the turns and the prefill give the prompt again, unchanged.
+Without a template a turn `may_have_narration`: nothing tells its later lines from a narrator's.
 """
 
 from collections import Counter
@@ -69,7 +70,8 @@ def split(prompt: str, stops: Sequence[str]) -> RawPrompt:
     others = {found[1] for found in named.values() if found and _ROLES.get(found[1].lower()) != "assistant"}
     label = _LABEL.format("|".join([*map(regex.escape, sorted(others)), _NAME]))
     separators = [_EXAMPLES, *(stop for stop, found in named.items() if not found)]
-    turns = _by_template(prompt, label, others) or _by_names(prompt, label, others, separators)
+    templated = _by_template(prompt, label, others)
+    turns = templated or _by_names(prompt, label, others, separators)
     if not turns:
         found = _LAST_PARAGRAPH.match(prompt) or _LAST_WORDS.match(prompt)
         start = found.start() if found else 0
@@ -79,7 +81,8 @@ def split(prompt: str, stops: Sequence[str]) -> RawPrompt:
         found = _END_OF_TURN.match(prompt, turn.text_start, following.start)
         end = found.start() if found else following.start
         text, markup = prompt[turn.text_start : end], prompt[end : following.text_start]
-        messages.append({"role": turn.role, "content": text, "markup": markup, "name": turn.name or None})
+        message = {"role": turn.role, "content": text, "markup": markup, "name": turn.name or None}
+        messages.append(message if templated else message | {"may_have_narration": True})
     said = prompt[turns[-1].text_start :]
     prefill = tags.after_reasoning(said)
     messages[-1]["markup"] += said.removesuffix(prefill)

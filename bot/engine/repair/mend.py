@@ -41,9 +41,10 @@ class Mend(SideRequestStep):
             if "\n" not in passage.text:
                 start = (await problem.sentence()).end
                 problem.upcoming(start, 0)  # Takes in what has arrived.
-                batch += await asyncio.to_thread(lambda: list(islice(self._later(problem, start), _AT_ONCE)))
+                later = islice(self._later(problem, start, {passage.text, *self._answers}), _AT_ONCE - 1)
+                batch += await asyncio.to_thread(list, later)
             model = self.model
-            await self._ask_for(list({each.text: each for each in batch}.values())[:_AT_ONCE])
+            await self._ask_for(batch)
             if self.model is not model:  # The editor has failed, so its answers count for nothing.
                 self._answers.clear()
                 return None
@@ -65,7 +66,7 @@ class Mend(SideRequestStep):
             is_its_own = passage.likeness(line) >= max(rivals)  # A model may mix up the numbers.
             self._answers[passage.text] = line if is_its_own else ""
 
-    def _later(self, problem: Problem, start: int) -> Iterator[Passage]:
+    def _later(self, problem: Problem, start: int, known: set[str]) -> Iterator[Passage]:
         """Yields the later whole sentences that will still have hits after their free edits. Blocks."""
         ahead, position = problem.draft.looked_ahead(_AHEAD), start
         for hit in (hit for hit in ahead.hits if not (hit.is_preference and self.target.is_free)):
@@ -74,12 +75,13 @@ class Mend(SideRequestStep):
                 if (
                     passage
                     and "\n" not in passage.text
-                    and passage.text not in self._answers
+                    and passage.text not in known
                     and not any(
                         term.istitle() or (is_unspaced(term) and term in self.context.names)
                         for term in passage.terms
                     )
                 ):
+                    known.add(passage.text)
                     yield passage
 
     def _after_free_edits(self, view: View, sentence: Sentence) -> Passage | None:
