@@ -2,11 +2,13 @@
 
 import re
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
 MAX_MACROS = 5_000  # In one text.
+_LONGEST_KEPT = 8000
 _MAX_OPEN = 32  # Macros that wait for their closing one.
 
 
@@ -63,8 +65,13 @@ def _paired_tags(text: str) -> set[int]:
     return paired
 
 
-def parse(text: str) -> list[str | Macro]:
+def parse(text: str) -> Sequence[str | Macro]:
     """Returns the text's parts. What stands between `{{name}}` and `{{/name}}` is inside that macro."""
+    return (_parse if len(text) <= _LONGEST_KEPT else _parse.__wrapped__)(text)
+
+
+@lru_cache(maxsize=256)  # Each reply reads the same card again.
+def _parse(text: str) -> Sequence[str | Macro]:
     closed = {name.lower() for name in _CLOSER.findall(text)}
     parts: list[str | Macro] = []
     waiting: deque[tuple[int, Macro]] = deque(maxlen=_MAX_OPEN)

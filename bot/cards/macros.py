@@ -86,7 +86,7 @@ def unused(texts: Sequence[str], whose: str = "") -> list[str]:
 
 def _all(text: str) -> Iterator[Macro]:
     """Yields every macro that is not in a comment, inner ones too."""
-    parts = macro_syntax.parse(text)[::-1]
+    parts = list(reversed(macro_syntax.parse(text)))
     while parts:
         if isinstance(part := parts.pop(), Macro) and part.name not in _HIDDEN:
             yield part

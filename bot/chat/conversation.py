@@ -1,9 +1,9 @@
 """Fits a chain of turns into a model's context, and makes its messages of them."""
 
+from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
-from itertools import groupby
+from itertools import accumulate
 
 from bot.providers.estimates import BYTES_PER_TOKEN, IMAGE_TOKENS, estimate_tokens
 from bot.providers.prompt import Message
@@ -17,16 +17,17 @@ _TURN_TOKENS = 12
 _ESTIMATE_MARGIN = 0.75
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Turn:
     speaker: str | None  # None for the bot.
     text: str
     images: tuple[str, ...] = ()  # As data URLs.
     id: int = field(default=0, compare=False)  # Of its message, in a scene.
+    tokens: int = field(init=False, compare=False)
 
-    @cached_property
-    def tokens(self) -> int:
-        return _TURN_TOKENS + estimate_tokens(self.text) + IMAGE_TOKENS * len(self.images)
+    def __post_init__(self) -> None:
+        tokens = _TURN_TOKENS + estimate_tokens(self.text) + IMAGE_TOKENS * len(self.images)
+        object.__setattr__(self, "tokens", tokens)
 
 
 def room(context: int, prompt: str, max_tokens: int | None, history: int) -> int:
@@ -45,24 +46,21 @@ def fit(turns: Sequence[Turn], budget: int) -> tuple[list[Turn], str | None]:
         return [
             replace(newest, text=text)
         ], "The message was too long for this model, so its end was left out."
-    kept: list[Turn] = []
-    for turn in reversed(turns):
-        budget -= turn.tokens
-        if budget < 0:
-            return kept[::-1], OLDER_LEFT_OUT
-        kept.append(turn)
-    return kept[::-1], None
+    count = bisect_right(list(accumulate([turn.tokens for turn in reversed(turns)])), budget)
+    return list(turns[-count:]), OLDER_LEFT_OUT if count < len(turns) else None
 
 
 def as_messages(prompt: str, turns: Sequence[Turn], *, always_named: bool = False) -> list[Message]:
     """Makes messages of the turns. Roles alternate and a user begins, as many chat templates demand."""
     named = always_named or len({turn.speaker for turn in turns} - {None}) > 1
     opening = [] if turns[0].speaker else [Turn("", "(The conversation so far:)")]
-    runs = groupby((*opening, *turns), lambda turn: turn.speaker is None)
-    return [
-        {"role": "system", "content": prompt or DEFAULT_PROMPT},
-        *(_message([*run], named) for _, run in runs),
-    ]
+    runs: list[list[Turn]] = []
+    for turn in (*opening, *turns):
+        if runs and (turn.speaker is None) == (runs[-1][0].speaker is None):
+            runs[-1].append(turn)
+        else:
+            runs.append([turn])
+    return [{"role": "system", "content": prompt or DEFAULT_PROMPT}, *(_message(run, named) for run in runs)]
 
 
 def _message(run: Sequence[Turn], named: bool) -> Message:

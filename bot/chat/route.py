@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from cachetools import LRUCache, TTLCache
 
@@ -50,7 +51,7 @@ class Route:
     def model(self) -> ModelCard:
         return self.resolved.model
 
-    @property
+    @cached_property
     def target(self) -> Target:
         """Returns the target without its address and key, which `Endpoints` decides for every request."""
         plan = self.plan
@@ -58,6 +59,9 @@ class Route:
         return replace(
             self.resolved, verdict=plan.verdict, send_bias=send_bias, prefill_works=plan.prefill_works
         )
+
+    def with_plan(self, plan: Plan) -> "Route":
+        return self if plan is self.plan else replace(self, plan=plan)
 
     def bias_obstacle(self) -> str | None:
         """Says in a clause why no bias is sent, or returns None if one is."""
@@ -85,18 +89,17 @@ class Router:
         self._rooms: TTLCache[Hashable, int] = TTLCache(_REMEMBERED_SERVERS, QUIRK_SECONDS)
         self.last_replies: LRUCache[int, LastReply] = LRUCache(_REMEMBERED_SERVERS)
 
-    def find(self, plan: Plan) -> Route | None:
+    def find(self, plan: Plan, channel_id: int = 0, user_id: int = 0) -> Route | None:
         if plan.profile is None:
             return None
         writer = self._resolver.resolve(plan.profile.key, plan.config.setup.model, plan.guild_id)
         chosen = plan.config.editor
         editor = self._resolver.resolve(chosen.provider, chosen.model, plan.guild_id) if chosen else None
-        return Route(
-            plan, writer, editor=None if editor and editor.quirks_key == writer.quirks_key else editor
-        )
+        editor = None if editor and editor.quirks_key == writer.quirks_key else editor
+        return Route(plan, writer, channel_id, user_id=user_id, editor=editor)
 
-    def require(self, plan: Plan) -> Route:
-        route = self.find(plan)
+    def require(self, plan: Plan, channel_id: int = 0, user_id: int = 0) -> Route:
+        route = self.find(plan, channel_id, user_id)
         if route is None:
             raise UserError(
                 "No provider is chosen yet. An admin can choose one with `/config provider switch`."

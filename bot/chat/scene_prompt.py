@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
+from operator import attrgetter
 
 from bot.cards import macros
 from bot.cards.lore import LoreSelection
@@ -75,8 +76,8 @@ def build(
             "Shorten the card with `/character edit`, or choose a larger model with `/model text`."
         )
     examples = _headed(f"Examples of how {card.nickname} talks", expand(_joined(*card.examples)))
-    talk = sum(turn.tokens for turn in turns)
-    has_examples = bool(examples) and talk <= min(room - estimate_tokens(examples), history_cap(route))
+    room = min(room - estimate_tokens(examples), history_cap(route))
+    has_examples = bool(examples) and sum(map(attrgetter("tokens"), turns)) <= room
     others = ["User", *(name for each in people.others for name in each.names)]
     prompt, told = _joined(prompt, examples * has_examples), (*card.greetings, examples)
     characters = [each.name for each in people.others if each.role is Role.CHARACTER]

@@ -69,7 +69,7 @@ class Chat:
         with self._admission.admit(
             replace(asker, skips_cooldown=True) if is_free else asker, plan.config.access
         ):
-            route = replace(self._router.require(plan), channel_id=asker.channel_id, user_id=asker.user_id)
+            route = self._router.require(plan, asker.channel_id, asker.user_id)
             try:
                 self._check_caps(route, self._endpoints.spends_operators_key(route))
             except NotAllowedError:
@@ -85,7 +85,7 @@ class Chat:
         """Returns the route that a reply would take, without holding a place or starting a cooldown."""
         plan = (await self._planner.get(asker.guild_id)).within(asker.scopes)
         check_access(asker, plan.config.access)
-        return replace(self._router.require(plan), channel_id=asker.channel_id, user_id=asker.user_id)
+        return self._router.require(plan, asker.channel_id, asker.user_id)
 
     async def matcher(self, asker: Asker, text: str) -> Matcher:
         """Returns the matcher for a text that was written earlier. It spares the names in that text."""
@@ -123,14 +123,16 @@ class Chat:
 
     async def sparing(self, route: Route, turns: Sequence[Turn], framing: Framing) -> Route:
         """Returns the route on which no pack touches a name that somebody in the story has."""
-        named = framing.speaker, *framing.own_names, *framing.others, *{turn.speaker for turn in turns}
+        named = chain(
+            (framing.speaker, *framing.own_names, *framing.others), (turn.speaker for turn in turns)
+        )
         told = framing.prompt, framing.ending, framing.given_text, *framing.card_texts
         conversation = chain(
             (cast.StoryText(text, is_reply=False) for text in told),
             (cast.StoryText(turn.text, is_reply=turn.speaker is None) for turn in turns),
             [cast.StoryText(framing.prefill, is_reply=True)],
         )
-        return replace(route, plan=await route.plan.sparing(filter(None, named), conversation))
+        return route.with_plan(await route.plan.sparing(filter(None, named), conversation))
 
     async def note_languages(self, guild_id: int, locale: str, messages: Mapping[int, str]) -> None:
         """Learns a server's languages from its members' messages, which are given by their ids."""
@@ -141,7 +143,7 @@ class Chat:
         route = await self.sparing(route, turns, framing)
         said = (turn.text for turn in turns[-languages.LAST_MESSAGES :])
         written = await languages.written_in((framing.prompt, framing.ending, framing.prefill, *said))
-        return replace(route, plan=route.plan.protecting(written))
+        return route.with_plan(route.plan.protecting(written))
 
     async def stream(
         self,

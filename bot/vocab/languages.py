@@ -6,7 +6,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from functools import cache, lru_cache
-from itertools import chain, islice
+from itertools import islice
 
 import msgspec
 import regex
@@ -27,7 +27,8 @@ _PLAIN_ENGLISH = 5000  # English's commonest words are no sign of another langua
 _KANA_SHARE = 0.1
 
 _NOT_PROSE = regex.compile(r"(?s)```.*?```|https?://\S+|<[@#:a][^ >]*>")
-_WORD = regex.compile(r"[\p{L}\p{M}]+")
+_WORD, _ASCII_WORD = regex.compile(r"[\p{L}\p{M}]+"), re.compile("[a-z]+")
+_CAPITALISED = re.compile(r"[A-Z][a-z]+")
 _HAN, _KANA, _HANGUL = map(regex.compile, (r"\p{Han}", r"[\p{Hiragana}\p{Katakana}]", r"\p{Hangul}"))
 _SCRIPTS = {"zh": _HAN, "ja": _KANA, "ko": _HANGUL}
 _NAMED = dict(
@@ -70,20 +71,20 @@ def written_in(text: str) -> frozenset[str]:
     if len(text) > _MOST_CHARACTERS:
         text = f"{text[: _MOST_CHARACTERS // 2]}\n{text[-_MOST_CHARACTERS // 2 :]}"
     text = _NOT_PROSE.sub(" ", text)
-    found = {_NAMED[name] for name in _ASKED_FOR.findall(text)}
+    is_named = not _NAMED.keys().isdisjoint(_CAPITALISED.findall(text))  # Far quicker than `_ASKED_FOR`.
+    found = {_NAMED[name] for name in _ASKED_FOR.findall(text)} if is_named else set()
     if not text.isascii():
         found.update(code for code, script in _SCRIPTS.items() if script.search(text))
-    lines = [_words(line) for line in text.splitlines()]
-    for words in (*lines, *([list(chain(*lines))] if len(lines) > 1 else ())):
-        found.update(_likely(words))
+    if not _signs().keys().isdisjoint(whole := _words(text)):
+        lines = text.splitlines()
+        found.update(*map(_likely, (whole, *(map(_words, lines) if lines[1:] else ()))))
     return frozenset(found)
 
 
 def _likely(words: Sequence[str]) -> list[str]:
-    """Returns the words' likely languages. Each needs a word rare in English: `Ah, hi` is Catalan too."""
-    ranks = english.ranks()
-    foreign = (word for word in words if ranks.get(word, _PLAIN_ENGLISH) >= _PLAIN_ENGLISH)
-    candidates = {language for word in foreign for language, _ in telling_words().get(word, ())}
+    """Returns the words' likely languages."""
+    ranks, signs = english.ranks(), _signs()
+    candidates = {language for word in signs.keys() & words for language, _ in signs[word]}
     if not candidates:
         return []
     scores, known = _scores(words)
@@ -94,6 +95,8 @@ def _likely(words: Sequence[str]) -> list[str]:
 
 
 def _words(text: str) -> list[str]:
+    if text.isascii():
+        return _ASCII_WORD.findall(text.lower())
     return _WORD.findall(text.replace("İ", "i").casefold())
 
 
@@ -116,6 +119,13 @@ def telling_words() -> dict[str, list[tuple[str, float]]]:
         for word, share in _commonest(language, _TELLING_WORDS):
             found[word].append((language, math.log(share / _BACKGROUND)))
     return {word: sorted(languages) for word, languages in found.items()}
+
+
+@cache
+def _signs() -> dict[str, list[tuple[str, float]]]:
+    """Returns the telling words that are rare in English. A language needs one: `Ah, hi` is Catalan too."""
+    ranks, words = english.ranks(), telling_words().items()
+    return {word: found for word, found in words if ranks.get(word, _PLAIN_ENGLISH) >= _PLAIN_ENGLISH}
 
 
 def _commonest(language: str, count: int) -> list[tuple[str, float]]:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 
 import discord
 
@@ -16,9 +17,10 @@ from bot.ui.scenes.voice import split_heading
 
 SAID_BY = "-# <@{}> says:\n"  # Heads a member's line that came by `/chat`.
 _SAID_BY = re.compile(r"-# <@([0-9]+)> says:\n")
+_author = lru_cache(maxsize=4096)(Speaker)  # Lines share their authors, which saves memory and time.
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Line:
     id: int
     author: Speaker  # As Discord showed them. `SceneSpeakers` tells who that is now.
@@ -43,7 +45,7 @@ class Line:
 
 
 def as_member(user: discord.User | discord.Member) -> Speaker:
-    return Speaker(Role.MEMBER, str(user.id), user.display_name)
+    return _author(Role.MEMBER, str(user.id), user.display_name)
 
 
 def edit_time(message: discord.Message) -> int:
@@ -64,7 +66,7 @@ def _of(message: discord.Message, by_own_webhook: bool, is_proxied: bool) -> Lin
     if not (by_own_webhook or message.author == message.guild.me):
         role = Role.PROXY if is_proxied else Role.BOT
         return _anothers(
-            message, Speaker(role, name, name) if message.author.bot else as_member(message.author)
+            message, _author(role, name, name) if message.author.bot else as_member(message.author)
         )
     if command and (head := _SAID_BY.match(message.content)) and int(head[1]) == command.user.id:
         text = in_character(said := message.content[head.end() :])
@@ -76,7 +78,7 @@ def _of(message: discord.Message, by_own_webhook: bool, is_proxied: bool) -> Lin
         if message.type is not discord.MessageType.default or command or not (parts := split_heading(text)):
             return None
         name, text = parts
-    author, ends_reply = Speaker(Role.CHARACTER, name, name), control_of(message) is not None
+    author, ends_reply = _author(Role.CHARACTER, name, name), control_of(message) is not None
     return Line(message.id, author, text, (), message.webhook_id, ends_reply, notice_text(message))
 
 
