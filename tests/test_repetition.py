@@ -80,6 +80,11 @@ async def test_what_two_earlier_replies_share_is_found(replies, repeat):
     assert await found(replies) == [repeat]
 
 
+async def test_a_part_of_the_body_with_one_verb_takes_three_earlier_replies():
+    replies = inside(*(f"{lead} her voice dropped." for lead in ("Then", "Later", "Again", "Soon")))
+    assert [await found(replies[:3]), await found(replies)] == [[], ["her voice dropped"]]
+
+
 @pytest.mark.parametrize(
     "sentence",
     [

@@ -157,6 +157,8 @@ class Repeats:
             is_habit = False
         elif any(word.is_body for word in words) and size >= _GESTURE:
             is_habit = (is_frequent or size >= _LONG) and (acts or words[0].is_foreign)
+            if len(words) == _GESTURE and words[1].is_body:  # Any story has `her voice dropped` twice.
+                is_habit &= users.bit_count() > 2
         else:  # Without a verb it names a thing or a place: `the door of the old chapel`.
             is_often = size >= _LONG or (size >= _PET_PHRASE and users.bit_count() > 2)
             is_habit = is_often and bool(content) and acts
