@@ -235,6 +235,7 @@ def modes():
             [
                 refused_key,
                 ((400, openai_error("It is not serverless.", "model_not_available")), "does not serve"),
+                ((422, openai_error("`inputs` tokens + `max_new_tokens` must be <= 8193")), "too long"),
             ],
             usage="always",
             lists_bare=True,

@@ -123,6 +123,15 @@ async def test_a_labelled_aside_and_its_file_are_not_sent(world, way):
     assert sent(world) == ["Is ((a+b)) right?"]
 
 
+@pytest.mark.message_content
+async def test_double_brackets_are_an_aside_only_in_a_message_that_was_not_for_the_bot(world):
+    await world.use()
+    earlier = await world.admin.send(world.channel, "I nod ((my number is 555))")
+    await world.ask("Draw it in ((best quality))", reply_to=earlier)
+    assert ["555" in "".join(sent(world)), "((best quality))" in "".join(sent(world))] == [False, True]
+    assert "I nod" in "".join(sent(world))
+
+
 async def test_a_question_that_is_all_aside_makes_no_request(world, exchange):
     assert "out of character" in await world.reply("OOC: brb", reply_to=exchange[1])
     assert len(world.provider.requests) == 1

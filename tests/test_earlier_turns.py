@@ -73,6 +73,7 @@ async def test_serve_sends_the_edited_turns(provider, tmp_path, stream):
     assert [each["content"] for each in provider.last["messages"]] == [WRITTEN, EDITED, "Go."]
 
 
-async def test_a_line_that_may_be_a_narrators_is_not_edited():
-    messages = raw_prompt.split(f"Ann: Hi.\nMira: {WRITTEN}\n{WRITTEN}\nAnn: Go.\nMira:", ["\nAnn:"]).messages
-    assert (await sent(messages))[2] == f" {EDITED}\n{WRITTEN}"
+@pytest.mark.parametrize("lead", [" ", "\n", f" <think>{WRITTEN}\nHm.</think>\n"])
+async def test_a_line_that_may_be_a_narrators_is_not_edited(lead):
+    prompt = raw_prompt.split(f"Ann: Hi.\nMira:{lead}{WRITTEN}\n{WRITTEN}\nAnn: Go.\nMira:", ["\nAnn:"])
+    assert (await sent(prompt.messages))[2] == f"{lead}{EDITED}\n{WRITTEN}"

@@ -2,7 +2,7 @@
 
 import pytest
 
-from bot.chat.out_of_character import in_character, without_labelled_asides
+from bot.chat.out_of_character import in_character, without_labelled_asides, without_worded_asides
 
 
 @pytest.mark.parametrize(
@@ -116,19 +116,9 @@ def test_a_labelled_aside_is_taken_out_outside_a_scene(aside):
 
 
 @pytest.mark.parametrize(
-    "aside", ["((my address is 5 Elm St))", "\n*(( brb, phone ))*", "\n((it is 5\nor 6))"]
-)
-def test_words_in_double_brackets_that_end_a_line_are_taken_out_outside_a_scene(aside):
-    assert without_labelled_asides(f"I nod. {aside}") == "I nod."
-
-
-@pytest.mark.parametrize(
     "text",
     [
         "Simplify ((a+b))*c",
-        "Why does this fail?\n((count++))\n(( total > 5 ))",
-        "(let ((ab 1))\n  ((lambda (x) x) ab))",
-        "What does it mean to write ((brb))",
         "x = 1; // comment",
         "Is [[ -f a ]] portable?",
         "What does OOC mean?",
@@ -140,3 +130,33 @@ def test_words_in_double_brackets_that_end_a_line_are_taken_out_outside_a_scene(
 )
 def test_code_and_questions_stay_whole_outside_a_scene(text):
     assert without_labelled_asides(text) == text
+
+
+@pytest.mark.parametrize(
+    "aside",
+    [
+        "((I'm at 5 Elm St))",
+        "((5 min, phone))",
+        "*((back soon :) ))*",
+        "((a sec)) ((door bell))",
+        "（（離席します））",
+        "(OOC: 5)",
+    ],
+)
+def test_words_in_double_brackets_are_taken_out_of_a_message_for_others(aside):
+    assert without_worded_asides(f"I nod {aside}") == "I nod"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "(let\n  ((count 0))\n  (print count))",
+        "((count--))",
+        "((masterpiece))",
+        "(( a > b )) or so",
+        "`((a b))`",
+        "no:(( I run",
+    ],
+)
+def test_code_stays_whole_in_a_message_for_others(text):
+    assert without_worded_asides(text) == text

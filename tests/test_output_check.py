@@ -136,7 +136,7 @@ texts = st.lists(st.sampled_from(WORDS + TRICKS), max_size=40).map("".join)
 lists = st.lists(st.sampled_from(TERMS), min_size=1, max_size=4, unique=True)
 
 
-_seeds, _cut_counts = st.integers(0, 1 << 16), st.sampled_from([0, 1, 2, 3, 5, 8, 13, 30])
+_seeds, _cut_counts = st.integers(0, 1 << 16), st.sampled_from([0, 1, 2, 3, 5, 8, 13, 30, 200])
 
 
 @st.composite

@@ -48,8 +48,8 @@ async def test_a_first_piece_is_nudged_unless_a_common_word_needs_it(nudged, pro
 
 
 async def test_a_first_piece_that_a_players_rare_word_needs_is_spared(nudged, provider, token):
-    bias = await bias_for(nudged, provider, "I drink the mutagen.")
-    assert (token(" mut") in bias, token(" gle") in bias) == (False, True)
+    bias = await bias_for(nudged, provider, "I see the gleeman.")
+    assert (token(" gle") in bias, token(" scent") in bias) == (False, True)
 
 
 async def test_a_reply_with_such_words_costs_no_request(nudged, provider):

@@ -80,6 +80,19 @@ async def test_what_two_earlier_replies_share_is_found(replies, repeat):
     assert await found(replies) == [repeat]
 
 
+@pytest.mark.parametrize(
+    "gesture",
+    [
+        "her lips curl into a smirk",
+        "a smile tugs at her lips",
+        "eyes twinkling with mischief",
+        "a mischievous glint in her eyes",
+    ],
+)
+async def test_a_gesture_is_found_in_the_present_tense_and_without_a_verb(gesture):
+    assert await found(inside(*(f"{lead}, {gesture}." for lead in ("Then", "Later", "Again")))) == [gesture]
+
+
 async def test_a_part_of_the_body_with_one_verb_takes_three_earlier_replies():
     replies = inside(*(f"{lead} her voice dropped." for lead in ("Then", "Later", "Again", "Soon")))
     assert [await found(replies[:3]), await found(replies)] == [[], ["her voice dropped"]]

@@ -14,7 +14,7 @@ from bot.bias.token_use import Band, TokenUse
 from bot.concurrency.pacing import paced
 from bot.text.words import has_letters, is_unspaced, normalise
 
-RULE_VERSION = "3"  # Raise it when a rule below gives other ids: every cache is then made anew.
+RULE_VERSION = "3"  # Raise it when a stored entry would get other ids: every cache is then made anew.
 MIN_PIECE_LETTERS = 4
 NUDGED_PIECE_LETTERS = 3
 _FIRST_PIECE_HARM = 6e-6  # The share of any language's text that other words may lose to a first piece.

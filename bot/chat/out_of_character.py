@@ -16,18 +16,19 @@ _START = regex.compile(
     """
 )
 _NO_WORD = r"[^\p{L}\p{N}\n]{0,8}"
-_NEW_SENTENCE = rf"""(?:^|[.!?*"”][ ]|@\S{{1,40}}[ ]){_NO_WORD}"""
 _LABELLED_START = regex.compile(
     rf"""(?imx)
       (?: ```(?s:.*?)``` | `[^`\n]+` ) (*SKIP)(*FAIL)  # Code is never an aside.
     | (?P<tag> (?<=^{_NO_WORD}) [(（\[［【]{{1,3}} {_LABEL} [:：]? {_CLOSER}{{1,3}} )
     | (?P<bracket> (?<![\p{{Latin}}\d]) [(（\[［【]{{1,3}} [ ]?{_MARKS}{_LABEL}{_MARKS}
                    (?: [:：] | [ ][-–—\p{{L}}] ) )
-    | (?P<double> (?=[(（]) (?<={_NEW_SENTENCE}) [(（]{{2}}
-                  (?= [ ]?\p{{L}}{{2}} [^()（）=<>+*$]*+ [)）]{{2}} [*_~|. ]{{0,6}}$ ) )
-    | (?P<label> (?=[*_~|oｏ]) (?<={_NEW_SENTENCE})
+    | (?P<label> (?=[*_~|oｏ]) (?<=(?:^|[.!?*"”][ ]|@\S{{1,40}}[ ]){_NO_WORD})
                  [*_~|]{{0,6}}{_LABEL}(?={_MARKS}[:：]) )
     """
+)
+_WORDED_START = regex.compile(  # Two words in a row, or a script without spaces, and no sign of code before.
+    _LABELLED_START.pattern
+    + r"""| (?P<double> [(（]{2} (?= [^()=<>+$]{0,200}? (?: \p{L},?[ ]\p{L} | [\p{Han}\p{Hiragana}] ) ) )"""
 )
 _CLOSING_TAG = regex.compile(r"(?i)[(\[{<]{1,2}/ ?ooc[)\]}>]{1,2}")
 _BACK = rf"(?<![^\s*_])(?:[(\[]b?ic[)\]]:?|{_MARKS}b?ic{_MARKS}:){_MARKS}[ \t]*"
@@ -49,8 +50,13 @@ def in_character(text: str) -> str:
 
 
 def without_labelled_asides(text: str) -> str:
-    """Takes out what is labelled, and `((words))` that end a line. Outside a scene, the rest may be code."""
+    """Takes out only what is labelled, as in `(OOC: …)`. Outside a scene, `((` and `//` may be code."""
     return _without(_LABELLED_START, text)
+
+
+def without_worded_asides(text: str) -> str:
+    """Also takes out `((several words))`, for a message that was not meant for the bot."""
+    return _without(_WORDED_START, text)
 
 
 def _without(starts: regex.Pattern[str], text: str) -> str:

@@ -21,6 +21,7 @@ _HIRAGANA = regex.compile(r"\p{Hiragana}")
 _UNSPACED_PERSON = regex.compile(r"[私僕俺我你他她]|\p{Han}{1,4}(?:さん|さま|くん|ちゃん|先生|先輩|[様殿君])")
 _HANGUL = regex.compile(r"\p{Hangul}")
 _JOINS_NOUNS = "のとやにでへ"
+_PARTICIPLE = regex.compile(r"[aeiouy].*(?<!(?:some|any|no|every)th)ing\Z")  # Not `ring` or `nothing`.
 _TITLES = word_set("dr mr mrs ms st")
 _BEGINS = regex.compile(r"""[.!?…:\n"“*_(—]""")
 _PRONOUNS = (
@@ -88,6 +89,9 @@ def words_in(
                 is_content, size = len(said) > 1, 1.5
             acts |= is_content and (
                 previous in grammar.SUBJECTS
+                or (
+                    bool(words) and words[-1].is_body and text[position : found.start()] == " "
+                )  # `eyes narrow`
                 or (_has_object(text, found.end()) and lemma not in _BODY and grammar.may_be_present(own))
             )
             lemma, previous = "" if is_person else lemma, own
@@ -116,7 +120,7 @@ def _grammar_of(lower: str, lemmas: Mapping[str, str]) -> tuple[str, str, bool, 
         lemma = lemmas.get(own, own).lower()
         is_english = own in lemmas or own in _PRONOUNS or is_auxiliary  # The dictionary lacks `her`.
         is_small = lemma in _SMALL or grammar.is_function_word(own) or is_auxiliary
-        is_participle = own.endswith("ing") and not (is_english and lemma == own)  # Not `ring` or `morning`.
+        is_participle = _PARTICIPLE.search(own) is not None
         known = own, lemma, is_english, is_small, is_auxiliary or grammar.is_past(own) or is_participle
         if is_english and len(_english_words) < _KEPT_WORDS:
             _english_words[key] = known

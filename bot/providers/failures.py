@@ -48,7 +48,7 @@ _BY_WORDS = {
     "free-models-per-day|per ?day": Cause.QUOTA,
     "in your region|location is not supported": Cause.REGION,
     "maximum (context|prompt) length|exceeds the available context|input token count": Cause.TOO_LONG,
-    "exceeded model token limit|prompt is too long": Cause.TOO_LONG,
+    "exceeded model token limit|prompt is too long|max_new_tokens` must be <=": Cause.TOO_LONG,
     "moderation|flagged|guardrail|content exists risk|request blocked": Cause.FILTERED,
     "end of life|no longer available|has been (deprecated|retired)": Cause.RETIRED,
     "model not exist|not a valid model": Cause.MODEL,

@@ -90,7 +90,7 @@ HOSTS = (
     Profile(
         "groq",
         "Groq",
-        "llama-3.3-70b-versatile",
+        "openai/gpt-oss-120b",
         bias="never",
         key_check="/models",
         prefill=Prefill(),
@@ -100,6 +100,7 @@ HOSTS = (
         asks_for_usage=False,
         preferred_models=("^qwen/", "gpt-oss-120b", "llama"),
         by_status={403: Cause.FORBIDDEN},
+        default_max_tokens=None,  # It would count in full against the tokens of a minute.
         price_table="groq",
     ),
     Profile(

@@ -9,7 +9,7 @@ from cachetools import LRUCache
 
 from bot.chat.conversation import Turn
 from bot.chat.framing import Framing, plain
-from bot.chat.out_of_character import without_labelled_asides
+from bot.chat.out_of_character import without_labelled_asides, without_worded_asides
 from bot.chat.reply import Note
 from bot.chat.requests import history_budget
 from bot.chat.route import Route
@@ -133,7 +133,8 @@ class History:
                 yield Note("A forwarded message was left out, because its original was deleted.")
             else:
                 is_of_scene = current.channel.id in scenes or (origin and origin.channel_id in scenes)
-                yield self._from_scene(current) if is_of_scene else self._raw_turn(current)
+                is_for_bot = not origin and (current is newest or self._client.user in current.mentions)
+                yield self._from_scene(current) if is_of_scene else self._raw_turn(current, is_for_bot)
             try:
                 current = await self.parent(current, is_fresh=is_fresh)
                 is_fresh = isinstance(current, discord.Message) and self._watched(current.id) is None
@@ -149,12 +150,14 @@ class History:
         parts = contents.files_of(message), message.embeds, message.stickers, contents.text_of(message)
         return not (self._client.intents.message_content or any(parts))
 
-    def _raw_turn(self, message: discord.Message) -> RawTurn:
+    def _raw_turn(self, message: discord.Message, is_for_bot: bool) -> RawTurn:
+        """Reads a message outside a scene. One that was not written for the bot may be of an ended scene."""
         if message.author == self._client.user:
             return RawTurn(None, spoken_text(message))
-        author, text = message.author, contents.text_of(message, without_labelled_asides)
+        kept = without_labelled_asides if is_for_bot else without_worded_asides
+        author, text = message.author, contents.text_of(message, kept)
         has_aside = text != contents.text_of(message)
-        return RawTurn(author.display_name, text, contents.files_of(message), author.id, has_aside)
+        return RawTurn(author.display_name, text, contents.files_of(message), author.id, has_aside, kept)
 
     async def parent(
         self, message: discord.Message, *, is_fresh: bool = False
