@@ -19,6 +19,7 @@ from bot.vocab import names
 PACK = Path(__file__).parents[1] / "bot/packs/overused.toml"
 SUMMARY = 'Makes overused words rarer, such as "faint", "scent" and "gaze".'
 LEAST_RATIO = 10  # Times the word's share of English.
+LEAST_FORM_RATIO = 2  # For another form of such a word, which a model would turn to.
 NATURAL_RATIO = 0.7  # The bias aims below English, since a model takes back part of any small bias.
 STRONGEST = -5
 LEAST_PROMPTS, LEAST_MODELS = 3, 3  # With fewer, the word is a story's subject or one model's accident.
@@ -28,7 +29,7 @@ RAREST_SHARE = 1e-7  # For a word that wordfreq hardly knows.
 
 
 def overused_forms(models):
-    """Yields each overused form with its count and its ratio."""
+    """Yields each form that is used more than in English, its count and ratio, and if it is overused."""
     counts, capitals, prompts, users = Counter(), Counter(), defaultdict(set), defaultdict(set)
     asked = defaultdict(set)
     for model, rows in models.items():
@@ -47,8 +48,8 @@ def overused_forms(models):
         is_ordinary = word in names.dictionary() and word.isalpha() and 2 * capitals[word] < count
         is_ordinary &= sum(lemma_of(word) in each for each in asked.values()) <= MOST_PROMPTS
         is_spread = len(unasked) >= LEAST_PROMPTS and len(users[word]) >= LEAST_MODELS
-        if is_ordinary and is_spread and ratio >= LEAST_RATIO and share <= COMMONEST_SHARE:
-            yield word, count, ratio
+        if is_ordinary and ratio >= LEAST_FORM_RATIO and share <= COMMONEST_SHARE:
+            yield word, count, ratio, is_spread and ratio >= LEAST_RATIO
 
 
 def lemma_of(word):
@@ -56,12 +57,13 @@ def lemma_of(word):
 
 
 def pack_text(models):
-    families = defaultdict(list)
-    for word, count, ratio in overused_forms(models):
-        families[lemma_of(word)].append((count * (1 - 1 / ratio), word, ratio))
+    families, others = defaultdict(list), defaultdict(list)
+    for word, count, ratio, is_overused in overused_forms(models):
+        (families if is_overused else others)[lemma_of(word)].append((count * (1 - 1 / ratio), word, ratio))
     lines = []
     for forms in sorted(families.values(), key=lambda forms: (-sum(form[0] for form in forms), forms)):
         excesses, words, ratios = zip(*sorted(forms, reverse=True), strict=True)
+        words += tuple(word for _, word, _ in sorted(others[lemma_of(words[0])], reverse=True))
         ratio = sum(map(math.prod, zip(excesses, ratios, strict=True))) / sum(excesses)
         lines.append(f'"{"|".join(words)}" = {max(STRONGEST, -math.log(ratio / NATURAL_RATIO)):.1f}\n')
     note = "# Made by scripts/make_overused.py. The most useful come first."

@@ -52,6 +52,23 @@ async def test_a_first_piece_that_a_players_rare_word_needs_is_spared(nudged, pr
     assert (token(" gle") in bias, token(" scent") in bias) == (False, True)
 
 
+@pytest.mark.parametrize(
+    ("said", "word"),
+    [
+        ("I am void-touched.", " void"),
+        ("Sell me shimmerleaf.", " shimmer"),
+        ("I never touch the shard.", " shard"),
+    ],
+)
+async def test_a_word_that_a_player_needs_is_spared_also_as_a_part_or_after_never(
+    nudged, provider, token, said, word
+):
+    assert [token(word) in await bias_for(nudged, provider, text) for text in ("Hello?", said)] == [
+        True,
+        False,
+    ]
+
+
 async def test_a_reply_with_such_words_costs_no_request(nudged, provider):
     provider.requests.clear()
     provider.will("A faint scent.")

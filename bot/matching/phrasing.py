@@ -36,6 +36,7 @@ _BODY = word_set(
 _LONGEST_SMALL = 3  # Letters, in a language that is not English.
 _PERSON, _START, _END = map(hash, (" person", " start", " end"))
 _KEPT_WORDS = 10_000
+_LONGEST_START = 12  # Letters.
 
 _english_words: dict[
     tuple[str, int], tuple[str, str, bool, bool, bool]
@@ -89,9 +90,7 @@ def words_in(
                 is_content, size = len(said) > 1, 1.5
             acts |= is_content and (
                 previous in grammar.SUBJECTS
-                or (
-                    bool(words) and words[-1].is_body and text[position : found.start()] == " "
-                )  # `eyes narrow`
+                or (text[position : found.start()] == " " and _may_be_its_verb(previous, own, lemmas))
                 or (_has_object(text, found.end()) and lemma not in _BODY and grammar.may_be_present(own))
             )
             lemma, previous = "" if is_person else lemma, own
@@ -136,6 +135,11 @@ def start_of(word: str) -> int:
     return hash(word[:NUDGED_PIECE_LETTERS].lower())
 
 
+def _may_be_its_verb(before: str, word: str, lemmas: Mapping[str, str]) -> bool:
+    """Tells `eyes narrow` and `breath hitches` from `eye patch`."""
+    return lemmas.get(before) in _BODY and (before.endswith("s") or grammar.may_be_present(word))
+
+
 def _has_object(text: str, position: int) -> bool:
     return text.startswith((" her ", " his ", " my ", " your ", " their ", " a ", " an ", " the "), position)
 
@@ -160,8 +164,14 @@ class Phrasing:
         self.plain_keys = frozenset(
             word.key for word in self.words if word.is_content and not word.has_capital
         )
-        plain = (text[word.start : word.end].lower() for word in self.words if word.is_content)
-        self.rare_starts = frozenset(start_of(word) for word in plain if word not in common)
+        plain = {text[word.start : word.end].lower() for word in self.words if word.is_content}
+        parts = {part for word in plain if word not in common for part in word.split("-")}
+        self.rare_starts = frozenset(  # Of `shimmerleaf`, `shi` and `shimmer` among others.
+            key
+            for part in parts
+            for length in range(NUDGED_PIECE_LETTERS, min(len(part), _LONGEST_START) + 1)
+            for key in (start_of(part), key_of(part[:length], lemmas))
+        )
         self.quoted_starts = frozenset(  # The first one and two words of the text, and of each quotation.
             tuple(word.key for word in self.words[at : at + length])
             for at, first in enumerate(self.words)

@@ -23,7 +23,7 @@ _GESTURE = 3
 _LONGEST_RUN = 24  # Words. A longer repeat is several.
 _MOST_OF_A_SENTENCE = 0.6
 _LEADS_ON = grammar.POSSESSIVES | grammar.CONJUNCTIONS | grammar.word_set("a an the to of")
-_WORN_AT = frozenset(map(hash, ("against", "around", "at", "from", "on", "over", "round")))
+_EXPRESSIVE = frozenset(map(hash, grammar.word_set("eye face gaze grin lip smile smirk tone voice")))
 
 _SENTENCE = regex.compile(r"[^.!?…。！？\n]+")
 _NOT_PROSE = regex.compile(r"(?s)```.*?```|~~~.*?~~~|`[^`\n]*`|<[^<>]{1,300}>|https?://\S+")
@@ -157,7 +157,9 @@ class Repeats:
         elif len(content) < 2 and size < _LONG:
             is_habit = False
         elif any(word.is_body for word in words) and size >= _GESTURE:
-            is_gesture = acts or words[0].is_foreign or (size > _PET_PHRASE and not _is_worn(words))
+            # Without a verb, `a glint in her eyes` is a gesture, and `the lamp in her hand` a prop.
+            is_look = size > _PET_PHRASE and not _EXPRESSIVE.isdisjoint((words[1].key, words[-1].key))
+            is_gesture = acts or is_look or words[0].is_foreign
             is_habit = (is_frequent or size >= _LONG) and is_gesture
             if len(words) == _GESTURE and words[1].is_body:  # Any story has `her voice dropped` twice.
                 is_habit &= users.bit_count() > 2
@@ -173,12 +175,6 @@ class Repeats:
         if runs := [word.run for word in words[2:]]:
             return any(each.runs.issuperset(runs) for each in self._given)
         return any(tuple(word.key for word in words) in each.quoted_starts for each in self._given)
-
-
-def _is_worn(words: Sequence[Word]) -> bool:
-    """Tells whether the words place a thing on the body, as in `the amulet at your throat`."""
-    body = next(at for at, word in enumerate(words) if word.is_body)
-    return any(word.key in _WORN_AT for word in words[:body][-3:])
 
 
 def _said(text: str, start: int, end: int) -> str:

@@ -61,7 +61,7 @@ class OverusedWords(NamedTuple):
         used = frozenset[int]().union(*(each.keys for each in given))
         starts = frozenset[int]().union(*(each.rare_starts for each in given))
         return set[str]().union(
-            *(self.words[key].tokens for key in self.words.keys() & used),
+            *(self.words[key].tokens for key in self.words.keys() & (used | starts)),
             *(self.pieces[start] for start in self.pieces.keys() & starts),
         )
 
