@@ -1,7 +1,12 @@
 """What the model reads of messages that were edited or deleted, and of other bots' messages."""
 
+from datetime import timedelta
+from types import SimpleNamespace
+
 import discord
 import pytest
+
+from bot.storage import edit
 
 
 @pytest.fixture
@@ -124,12 +129,15 @@ async def test_a_labelled_aside_and_its_file_are_not_sent(world, way):
 
 
 @pytest.mark.message_content
-async def test_double_brackets_are_an_aside_only_in_a_message_that_was_not_for_the_bot(world):
-    await world.use()
-    earlier = await world.admin.send(world.channel, "I nod ((my number is 555))")
-    await world.ask("Draw it in ((best quality))", reply_to=earlier)
-    assert ["555" in "".join(sent(world)), "((best quality))" in "".join(sent(world))] == [False, True]
-    assert "I nod" in "".join(sent(world))
+@pytest.mark.parametrize("aside", ["((555))", "// it is 555", "[[it is 555]]"])
+async def test_an_aside_of_an_ended_scene_is_not_sent_and_later_code_is(world, stage, aside, monkeypatch):
+    simulated = SimpleNamespace(now=lambda _: world.env.now() + timedelta(seconds=1))
+    monkeypatch.setattr(edit, "datetime", simulated)  # simcord dates its messages by a clock of its own.
+    earlier = await world.admin.send(stage.channel, f"I sit. {aside}")
+    await stage.run("scene end")
+    await world.env.advance_time(5)
+    await world.member.send(stage.channel, f"{world.mention} Fix sum((n for n in xs)) // x", reply_to=earlier)
+    assert sent(world) == ["admin: I sit.\nmember: Fix sum((n for n in xs)) // x"]
 
 
 async def test_a_question_that_is_all_aside_makes_no_request(world, exchange):

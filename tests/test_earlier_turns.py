@@ -73,7 +73,22 @@ async def test_serve_sends_the_edited_turns(provider, tmp_path, stream):
     assert [each["content"] for each in provider.last["messages"]] == [WRITTEN, EDITED, "Go."]
 
 
-@pytest.mark.parametrize("lead", [" ", "\n", f" <think>{WRITTEN}\nHm.</think>\n"])
-async def test_a_line_that_may_be_a_narrators_is_not_edited(lead):
-    prompt = raw_prompt.split(f"Ann: Hi.\nMira:{lead}{WRITTEN}\n{WRITTEN}\nAnn: Go.\nMira:", ["\nAnn:"])
-    assert (await sent(prompt.messages))[2] == f"{lead}{EDITED}\n{WRITTEN}"
+async def sent_raw(prompt):
+    return "".join(await sent(raw_prompt.split(prompt, ["\nAnn:"]).messages))
+
+
+async def test_only_the_first_line_of_a_reply_without_a_template_is_edited():
+    assert f"{EDITED}\n{WRITTEN}" in await sent_raw(f"Ann: Hi.\nMira: {WRITTEN}\n{WRITTEN}\nAnn: Go.\nMira:")
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        f"Mira:\n{WRITTEN}",
+        f"Mira: <think>{WRITTEN}\nHm.</think>",
+        f"Bo: {WRITTEN}\nMira: Sit.\nAnn: Ale?\nBo: Yes.",
+    ],
+    ids=["a narrator's line", "reasoning", "a player who is not among the stops"],
+)
+async def test_what_may_not_be_a_reply_is_not_edited_without_a_template(lines):
+    assert WRITTEN in await sent_raw(f"Ann: Hi.\n{lines}\nMira:")

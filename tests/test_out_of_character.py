@@ -2,7 +2,7 @@
 
 import pytest
 
-from bot.chat.out_of_character import in_character, without_labelled_asides, without_worded_asides
+from bot.chat.out_of_character import in_character, without_labelled_asides
 
 
 @pytest.mark.parametrize(
@@ -130,33 +130,3 @@ def test_a_labelled_aside_is_taken_out_outside_a_scene(aside):
 )
 def test_code_and_questions_stay_whole_outside_a_scene(text):
     assert without_labelled_asides(text) == text
-
-
-@pytest.mark.parametrize(
-    "aside",
-    [
-        "((I'm at 5 Elm St))",
-        "((5 min, phone))",
-        "*((back soon :) ))*",
-        "((a sec)) ((door bell))",
-        "（（離席します））",
-        "(OOC: 5)",
-    ],
-)
-def test_words_in_double_brackets_are_taken_out_of_a_message_for_others(aside):
-    assert without_worded_asides(f"I nod {aside}") == "I nod"
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "(let\n  ((count 0))\n  (print count))",
-        "((count--))",
-        "((masterpiece))",
-        "(( a > b )) or so",
-        "`((a b))`",
-        "no:(( I run",
-    ],
-)
-def test_code_stays_whole_in_a_message_for_others(text):
-    assert without_worded_asides(text) == text

@@ -26,10 +26,6 @@ _LABELLED_START = regex.compile(
                  [*_~|]{{0,6}}{_LABEL}(?={_MARKS}[:：]) )
     """
 )
-_WORDED_START = regex.compile(  # Two words in a row, or a script without spaces, and no sign of code before.
-    _LABELLED_START.pattern
-    + r"""| (?P<double> [(（]{2} (?= [^()=<>+$]{0,200}? (?: \p{L},?[ ]\p{L} | [\p{Han}\p{Hiragana}] ) ) )"""
-)
 _CLOSING_TAG = regex.compile(r"(?i)[(\[{<]{1,2}/ ?ooc[)\]}>]{1,2}")
 _BACK = rf"(?<![^\s*_])(?:[(\[]b?ic[)\]]:?|{_MARKS}b?ic{_MARKS}:){_MARKS}[ \t]*"
 _END_OF_LINE = regex.compile(rf"(?i){_BACK}|(?=\n)|\Z")
@@ -52,11 +48,6 @@ def in_character(text: str) -> str:
 def without_labelled_asides(text: str) -> str:
     """Takes out only what is labelled, as in `(OOC: …)`. Outside a scene, `((` and `//` may be code."""
     return _without(_LABELLED_START, text)
-
-
-def without_worded_asides(text: str) -> str:
-    """Also takes out `((several words))`, for a message that was not meant for the bot."""
-    return _without(_WORDED_START, text)
 
 
 def _without(starts: regex.Pattern[str], text: str) -> str:

@@ -5,6 +5,7 @@ import dataclasses
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
+from datetime import datetime
 from itertools import chain, islice
 
 from msgspec.structs import replace
@@ -59,6 +60,7 @@ class Plan:
     spared: frozenset[Term] | None = None  # The names in use, once they have been looked for.
     scenes: Mapping[int, Scene] = dataclasses.field(default_factory=dict)
     personas: Mapping[int, Persona] = dataclasses.field(default_factory=dict)
+    ended_scenes: Mapping[int, datetime] = dataclasses.field(default_factory=dict)
     languages: frozenset[str] = frozenset()  # Besides English. The bias protects their words.
     editor_credential: Credential = dataclasses.field(default_factory=Credential)
 
@@ -69,6 +71,10 @@ class Plan:
         return min(
             CACHED_TERMS, terms + len(lists) * (_PLAN_WEIGHT + len(self.rules.bias) // _BYTES_PER_TERM)
         )
+
+    def has_had_scene(self, channel_id: int, since: datetime) -> bool:
+        """Tells whether a scene runs in the channel, or has ended there after that time."""
+        return channel_id in self.scenes or self.ended_scenes.get(channel_id, since) > since
 
     def within(self, scopes: Sequence[str], spared: frozenset[Term] = frozenset()) -> "Plan":
         """Returns the plan for a place. `scopes` go from the widest to the narrowest."""
@@ -167,6 +173,7 @@ def compile_plan(
         stack=stack,
         scenes=server.scenes,
         personas=server.personas,
+        ended_scenes=server.ended_scenes,
         editor_credential=server.credentials.get(editor.provider if editor else "", Credential()),
     ).protecting(languages.written_in(server.config.prompt))
 

@@ -49,13 +49,7 @@ def _replies(matcher: Matcher, request: Request) -> Iterator[tuple[int, Any]]:
     for at, message in enumerate(request.messages if matcher.size and not request.constraint else ()):
         has_player_spoken |= message["role"] == "user"
         if has_player_spoken and message["role"] == "assistant" and (content := message.get("content")):
-            yield at, _to_first_line_end(content) if message.get("may_have_narration") else content
-
-
-def _to_first_line_end(text: str) -> str:
-    """Returns the text up to the end of the first line after its reasoning."""
-    _, line_break, rest = tags.after_reasoning(text).lstrip().partition("\n")
-    return text.removesuffix(line_break + rest)
+            yield at, content[: message.get("own_length")]
 
 
 def _key(matcher: Matcher, request: Request, text: str) -> int:

@@ -1,7 +1,7 @@
 """Reads a text completion's prompt as the turns of a conversation, so that it is treated as a chat is.
 
 Each turn keeps the `markup` that follows it, so the turns and the prefill give the prompt again, unchanged.
-Without a template a turn `may_have_narration`: nothing tells its later lines from a narrator's.
+Without a template, nothing tells a reply's later lines from a narrator's, so only its `own_length` is edited.
 """
 
 from collections import Counter
@@ -76,14 +76,16 @@ def split(prompt: str, stops: Sequence[str]) -> RawPrompt:
         found = _LAST_PARAGRAPH.match(prompt) or _LAST_WORDS.match(prompt)
         start = found.start() if found else 0
         turns = [_Turn(0, 0, "user"), _Turn(start, start, "assistant")]
+    # The last label may be a tracker's, or that of a speaker whose turn was taken for another's.
+    is_in_doubt = "\n" in (said := prompt[turns[-1].text_start :]) and said.rstrip().endswith((":", "："))
     messages: list[Message] = []
     for turn, following in zip([_Turn(0, 0, "system"), *turns], turns, strict=False):
         found = _END_OF_TURN.match(prompt, turn.text_start, following.start)
         end = found.start() if found else following.start
         text, markup = prompt[turn.text_start : end], prompt[end : following.text_start]
         message = {"role": turn.role, "content": text, "markup": markup, "name": turn.name or None}
-        messages.append(message if templated else message | {"may_have_narration": True})
-    said = prompt[turns[-1].text_start :]
+        own = "" if is_in_doubt or tags.opens_a_block(text) else text.partition("\n")[0]
+        messages.append(message if templated else message | {"own_length": len(own)})
     prefill = tags.after_reasoning(said)
     messages[-1]["markup"] += said.removesuffix(prefill)
     return RawPrompt(messages, prefill, turns[-1].name)

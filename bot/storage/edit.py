@@ -2,6 +2,9 @@
 
 import asyncio
 from collections.abc import Container, Mapping, Sequence
+from datetime import UTC, datetime
+from heapq import nlargest
+from operator import itemgetter
 
 import msgspec
 from msgspec.structs import replace
@@ -15,6 +18,7 @@ from bot.storage.records import Config, Credential, Difference, Persona, Scene, 
 from bot.storage.roleplay import RoleplayEdit
 
 UNDO_DEPTH = 10
+_ENDED_SCENES = 1000
 
 
 class ServerEdit:
@@ -75,11 +79,16 @@ class ServerEdit:
             self._now(narrower=narrower)
 
     async def write_scenes(self, scenes: Mapping[int, Scene]) -> None:
-        await self._connection.execute(
-            "UPDATE server_chat_configs SET scenes = $2 WHERE guild_id = $1",
-            *(self._guild_id, msgspec.json.encode(scenes)),
+        """Writes the running scenes, and notes when each that is no longer among them has ended."""
+        just_ended = dict.fromkeys(self.server.scenes.keys() - scenes.keys(), datetime.now(UTC))
+        ended = dict(
+            nlargest(_ENDED_SCENES, {**self.server.ended_scenes, **just_ended}.items(), itemgetter(1))
         )
-        self._now(scenes=scenes)
+        await self._connection.execute(
+            "UPDATE server_chat_configs SET scenes = $2, ended_scenes = $3 WHERE guild_id = $1",
+            *(self._guild_id, msgspec.json.encode(scenes), msgspec.json.encode(ended)),
+        )
+        self._now(scenes=scenes, ended_scenes=ended)
 
     async def write_personas(self, personas: Mapping[int, Persona]) -> None:
         await self._connection.execute(

@@ -1,6 +1,7 @@
 """Defines what is stored for a server. A field may be added with a default, but never renamed or removed."""
 
 from collections.abc import Mapping, Sequence
+from datetime import datetime
 from typing import Literal
 
 from msgspec import Struct
@@ -140,6 +141,7 @@ class Server(Struct, frozen=True):
     narrower: Mapping[str, Sequence[Entry]] = {}  # The lists of channels and characters, by scope.
     scenes: Mapping[int, Scene] = {}  # By channel.
     personas: Mapping[int, Persona] = {}  # By member.
+    ended_scenes: Mapping[int, datetime] = {}  # When each channel's last one ended.
 
     def list_of(self, scope: str) -> Sequence[Entry]:
         return self.entries if scope == SERVER else self.narrower.get(scope, ())

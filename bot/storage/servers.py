@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from datetime import datetime
 from typing import Any
 from weakref import WeakValueDictionary
 
@@ -167,4 +168,5 @@ async def _read(connection: Connection, guild_id: int) -> Server | None:
         await decode_lists(row["narrower_lists"]),
         msgspec.json.decode(row["scenes"], type=dict[int, Scene]),
         msgspec.json.decode(row["personas"], type=dict[int, Persona]),
+        msgspec.json.decode(row["ended_scenes"], type=dict[int, datetime]),
     )

@@ -1,15 +1,17 @@
 """Reads a conversation back along its reply chain. Nothing of it is stored in the database."""
 
-from collections.abc import AsyncGenerator, Callable, Container, Sequence
+from collections.abc import AsyncGenerator, Callable, Sequence
 from contextlib import aclosing, suppress
 from dataclasses import dataclass
 
 import discord
 from cachetools import LRUCache
+from discord.utils import snowflake_time
 
 from bot.chat.conversation import Turn
 from bot.chat.framing import Framing, plain
-from bot.chat.out_of_character import without_labelled_asides, without_worded_asides
+from bot.chat.out_of_character import without_labelled_asides
+from bot.chat.plans import Plan
 from bot.chat.reply import Note
 from bot.chat.requests import history_budget
 from bot.chat.route import Route
@@ -80,7 +82,7 @@ class History:
         turns: list[Turn] = []
         budget, described = history_budget(route), ""  # The persona of who spoke first.
         images_left = MAX_IMAGES if route.model.takes_images or route.profile.takes_images else None
-        async with aclosing(self._walk(newest, is_new, route.plan.scenes)) as chain:
+        async with aclosing(self._walk(newest, is_new, route.plan)) as chain:
             async for raw in chain:
                 if isinstance(raw, Note):
                     notes.append(raw)
@@ -114,7 +116,7 @@ class History:
         )
 
     async def _walk(
-        self, newest: discord.Message | RawTurn, is_fresh: bool, scenes: Container[int]
+        self, newest: discord.Message | RawTurn, is_fresh: bool, plan: Plan
     ) -> AsyncGenerator[RawTurn | Note, None]:
         current: discord.Message | RawTurn | None = newest
         for _ in range(MAX_MESSAGES):
@@ -132,9 +134,10 @@ class History:
             if origin and await forwards.is_deleted(self._client, origin):
                 yield Note("A forwarded message was left out, because its original was deleted.")
             else:
-                is_of_scene = current.channel.id in scenes or (origin and origin.channel_id in scenes)
-                is_for_bot = not origin and (current is newest or self._client.user in current.mentions)
-                yield self._from_scene(current) if is_of_scene else self._raw_turn(current, is_for_bot)
+                is_of_scene = plan.has_had_scene(current.channel.id, current.created_at) or (
+                    origin and plan.has_had_scene(origin.channel_id, snowflake_time(origin.message_id or 0))
+                )
+                yield self._from_scene(current) if is_of_scene else self._raw_turn(current)
             try:
                 current = await self.parent(current, is_fresh=is_fresh)
                 is_fresh = isinstance(current, discord.Message) and self._watched(current.id) is None
@@ -150,14 +153,12 @@ class History:
         parts = contents.files_of(message), message.embeds, message.stickers, contents.text_of(message)
         return not (self._client.intents.message_content or any(parts))
 
-    def _raw_turn(self, message: discord.Message, is_for_bot: bool) -> RawTurn:
-        """Reads a message outside a scene. One that was not written for the bot may be of an ended scene."""
+    def _raw_turn(self, message: discord.Message) -> RawTurn:
         if message.author == self._client.user:
             return RawTurn(None, spoken_text(message))
-        kept = without_labelled_asides if is_for_bot else without_worded_asides
-        author, text = message.author, contents.text_of(message, kept)
+        author, text = message.author, contents.text_of(message, without_labelled_asides)
         has_aside = text != contents.text_of(message)
-        return RawTurn(author.display_name, text, contents.files_of(message), author.id, has_aside, kept)
+        return RawTurn(author.display_name, text, contents.files_of(message), author.id, has_aside)
 
     async def parent(
         self, message: discord.Message, *, is_fresh: bool = False
