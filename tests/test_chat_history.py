@@ -7,6 +7,7 @@ import discord
 import pytest
 
 from bot.storage import edit
+from tests.world import GUILD
 
 
 @pytest.fixture
@@ -138,6 +139,12 @@ async def test_an_aside_of_an_ended_scene_is_not_sent_and_later_code_is(world, s
     await world.env.advance_time(5)
     await world.member.send(stage.channel, f"{world.mention} Fix sum((n for n in xs)) // x", reply_to=earlier)
     assert sent(world) == ["admin: I sit.\nmember: Fix sum((n for n in xs)) // x"]
+
+
+@pytest.mark.message_content
+async def test_a_scene_that_ends_with_its_character_is_noted_as_ended(world, stage):
+    await world.app.services.characters.remove(GUILD, "mira")
+    assert list((await world.app.store.get(GUILD)).ended_scenes) == [stage.channel.id]
 
 
 async def test_a_question_that_is_all_aside_makes_no_request(world, exchange):

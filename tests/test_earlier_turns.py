@@ -91,4 +91,4 @@ async def test_only_the_first_line_of_a_reply_without_a_template_is_edited():
     ids=["a narrator's line", "reasoning", "a player who is not among the stops"],
 )
 async def test_what_may_not_be_a_reply_is_not_edited_without_a_template(lines):
-    assert WRITTEN in await sent_raw(f"Ann: Hi.\n{lines}\nMira:")
+    assert WRITTEN in await sent_raw(f"Ann: Hi.\n{lines}\nMira: She")

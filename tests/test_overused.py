@@ -90,6 +90,10 @@ async def test_a_word_that_the_prompt_warns_against_is_not_spared(nudged, provid
     assert token(" scent") in await bias_for(nudged, provider)
 
 
+async def test_a_word_that_a_player_does_not_want_is_not_spared(nudged, provider, token):
+    assert token(" scent") in await bias_for(nudged, provider, "I don't want to read scent again.")
+
+
 async def test_a_talk_in_another_language_gets_no_nudge(nudged, provider):
     await nudged.services.server_settings.set_prompt(GUILD, "Tu es une voleuse dans la vieille ville.")
     await answer(nudged, "Bonjour, est-ce que tu peux me raconter une histoire sur la mer et les pêcheurs ?")

@@ -49,7 +49,7 @@ def _replies(matcher: Matcher, request: Request) -> Iterator[tuple[int, Any]]:
     for at, message in enumerate(request.messages if matcher.size and not request.constraint else ()):
         has_player_spoken |= message["role"] == "user"
         if has_player_spoken and message["role"] == "assistant" and (content := message.get("content")):
-            yield at, content[: message.get("own_length")]
+            yield at, content[:length] if isinstance(length := message.get("own_length"), int) else content
 
 
 def _key(matcher: Matcher, request: Request, text: str) -> int:

@@ -17,7 +17,8 @@ _ASKED_FOR = re.compile(
     rf"Write ({_NAME})['’]s next reply|Write (?:the next reply only )?as ({_NAME})\.?(?:\]|$)"
 )
 _FORBIDS = re.compile(
-    r"(?i)(?:(?<!\bI )(?<!\bwe )|(?=[^.!?\n]{0,200}\b(?:your?|words?)\b))"  # `I never touch it` is no order.
+    # `I never touch it` is no order, but `I never want to read it` is.
+    r"(?i)(?:(?<!\bI )(?<!\bwe )|(?=(?:[\w'’]+ ){1,3}(?:want|wish|like|need|use|say|write|read|hear)\b))"
     r"\b(?:never|don['’]t|do not|stop|quit|avoid|no more|refrain|overused?|banned|forbidden)\b"
     r"(?:[^.!?\n]*:\n(?:.+\n?)*|[^.!?\n]*)"
 )

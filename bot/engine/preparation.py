@@ -115,10 +115,14 @@ def _limits_reached(matcher: Matcher, replies: Sequence[str], dialect: Dialect) 
 
 @cached(LRUCache(_KEPT_WORDS, lambda each: len(each.words) + 10), key=hash, lock=threading.Lock())
 def phrasing_of(text: str) -> Phrasing:
-    return Phrasing(text, names.dictionary(), english.ranks())
+    return Phrasing(text, names.dictionary())
 
 
-@cached(LRUCache(_KEPT_WORDS, lambda each: len(each.words) + 10), key=hash, lock=threading.Lock())
+@cached(
+    LRUCache(_KEPT_WORDS, lambda each: len(each.words) + len(each.rare_starts) + 10),
+    key=hash,
+    lock=threading.Lock(),
+)
 def given_phrasing_of(text: str) -> Phrasing:
     """Reads what a card or a player says."""
     return Phrasing(without_prohibitions(_shortened(text)), names.dictionary(), english.ranks())

@@ -21,7 +21,6 @@ _HIRAGANA = regex.compile(r"\p{Hiragana}")
 _UNSPACED_PERSON = regex.compile(r"[私僕俺我你他她]|\p{Han}{1,4}(?:さん|さま|くん|ちゃん|先生|先輩|[様殿君])")
 _HANGUL = regex.compile(r"\p{Hangul}")
 _JOINS_NOUNS = "のとやにでへ"
-_PARTICIPLE = regex.compile(r"[aeiouy].*(?<!(?:some|any|no|every)th)ing\Z")  # Not `ring` or `nothing`.
 _TITLES = word_set("dr mr mrs ms st")
 _BEGINS = regex.compile(r"""[.!?…:\n"“*_(—]""")
 _PRONOUNS = (
@@ -119,7 +118,7 @@ def _grammar_of(lower: str, lemmas: Mapping[str, str]) -> tuple[str, str, bool, 
         lemma = lemmas.get(own, own).lower()
         is_english = own in lemmas or own in _PRONOUNS or is_auxiliary  # The dictionary lacks `her`.
         is_small = lemma in _SMALL or grammar.is_function_word(own) or is_auxiliary
-        is_participle = _PARTICIPLE.search(own) is not None
+        is_participle = own.endswith("ing") and not (is_english and lemma == own)  # Not `ring` or `wedding`.
         known = own, lemma, is_english, is_small, is_auxiliary or grammar.is_past(own) or is_participle
         if is_english and len(_english_words) < _KEPT_WORDS:
             _english_words[key] = known
@@ -136,8 +135,9 @@ def start_of(word: str) -> int:
 
 
 def _may_be_its_verb(before: str, word: str, lemmas: Mapping[str, str]) -> bool:
-    """Tells `eyes narrow` and `breath hitches` from `eye patch`."""
-    return lemmas.get(before) in _BODY and (before.endswith("s") or grammar.may_be_present(word))
+    """Tells `eyes narrow`, `breath hitches` and `heart beating` from `eye patch` and `nose ring`."""
+    may_act = before.endswith("s") or grammar.may_be_present(word) or word[2:].endswith("ing")
+    return may_act and lemmas.get(before) in _BODY
 
 
 def _has_object(text: str, position: int) -> bool:
@@ -147,7 +147,8 @@ def _has_object(text: str, position: int) -> bool:
 class Phrasing:
     """A whole text's words, its runs of three, and its pairs of near words of content."""
 
-    def __init__(self, text: str, lemmas: Mapping[str, str], common: Container[str]) -> None:
+    def __init__(self, text: str, lemmas: Mapping[str, str], common: Container[str] | None = None) -> None:
+        """Reads the text. With the `common` words, it also notes how the other words begin."""
         first = _WORD.search(text)
         self.lemmas = lemmas
         self.words = words_in(text, first.start() if first else 0, len(text), lemmas)
@@ -164,8 +165,8 @@ class Phrasing:
         self.plain_keys = frozenset(
             word.key for word in self.words if word.is_content and not word.has_capital
         )
-        plain = {text[word.start : word.end].lower() for word in self.words if word.is_content}
-        parts = {part for word in plain if word not in common for part in word.split("-")}
+        plain = (text[word.start : word.end].lower() for word in self.words if word.is_content)
+        parts = {part for word in plain if word not in common for part in word.split("-")} if common else ()
         self.rare_starts = frozenset(  # Of `shimmerleaf`, `shi` and `shimmer` among others.
             key
             for part in parts

@@ -23,7 +23,8 @@ _GESTURE = 3
 _LONGEST_RUN = 24  # Words. A longer repeat is several.
 _MOST_OF_A_SENTENCE = 0.6
 _LEADS_ON = grammar.POSSESSIVES | grammar.CONJUNCTIONS | grammar.word_set("a an the to of")
-_EXPRESSIVE = frozenset(map(hash, grammar.word_set("eye face gaze grin lip smile smirk tone voice")))
+_EXPRESSIVE = frozenset(map(hash, grammar.word_set("gaze grin smile smirk tone voice")))
+_IN_THE_EYES = hash("in"), hash("eye")
 
 _SENTENCE = regex.compile(r"[^.!?…。！？\n]+")
 _NOT_PROSE = regex.compile(r"(?s)```.*?```|~~~.*?~~~|`[^`\n]*`|<[^<>]{1,300}>|https?://\S+")
@@ -157,9 +158,7 @@ class Repeats:
         elif len(content) < 2 and size < _LONG:
             is_habit = False
         elif any(word.is_body for word in words) and size >= _GESTURE:
-            # Without a verb, `a glint in her eyes` is a gesture, and `the lamp in her hand` a prop.
-            is_look = size > _PET_PHRASE and not _EXPRESSIVE.isdisjoint((words[1].key, words[-1].key))
-            is_gesture = acts or is_look or words[0].is_foreign
+            is_gesture = acts or words[0].is_foreign or (size > _PET_PHRASE and _is_expression(words))
             is_habit = (is_frequent or size >= _LONG) and is_gesture
             if len(words) == _GESTURE and words[1].is_body:  # Any story has `her voice dropped` twice.
                 is_habit &= users.bit_count() > 2
@@ -175,6 +174,12 @@ class Repeats:
         if runs := [word.run for word in words[2:]]:
             return any(each.runs.issuperset(runs) for each in self._given)
         return any(tuple(word.key for word in words) in each.quoted_starts for each in self._given)
+
+
+def _is_expression(words: Sequence[Word]) -> bool:
+    """Tells `a smirk on his face` and `a glint in her eyes` from `the mask on his face`."""
+    keys = [word.key for word in words]
+    return not _EXPRESSIVE.isdisjoint(keys) or _IN_THE_EYES in zip(keys, keys[2:], strict=False)
 
 
 def _said(text: str, start: int, end: int) -> str:

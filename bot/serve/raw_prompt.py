@@ -76,8 +76,8 @@ def split(prompt: str, stops: Sequence[str]) -> RawPrompt:
         found = _LAST_PARAGRAPH.match(prompt) or _LAST_WORDS.match(prompt)
         start = found.start() if found else 0
         turns = [_Turn(0, 0, "user"), _Turn(start, start, "assistant")]
-    # The last label may be a tracker's, or that of a speaker whose turn was taken for another's.
-    is_in_doubt = "\n" in (said := prompt[turns[-1].text_start :]) and said.rstrip().endswith((":", "："))
+    # A label inside the last turn may be a tracker's, or the real speaker's.
+    is_in_doubt = regex.search(f"\n{label}", said := prompt[turns[-1].text_start :])
     messages: list[Message] = []
     for turn, following in zip([_Turn(0, 0, "system"), *turns], turns, strict=False):
         found = _END_OF_TURN.match(prompt, turn.text_start, following.start)
