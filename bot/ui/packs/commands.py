@@ -67,7 +67,7 @@ def _without_bias(overview: Overview) -> str | None:
         why = obstacle
     elif route.target.bias_works and overview.plan.family is None:
         why = "its vocabulary is unknown, unless `/model text` names a `tokenizer`"
-    elif overview.sent and len(overview.sent) == route.profile.bias_cap:
+    elif route.target.bias_works and overview.sent and len(overview.sent) == route.profile.bias_cap:
         why = "the other lists take all the tokens that it allows"
     elif route.target.bias_works:
         why = "its vocabulary is not here yet"
