@@ -8,7 +8,7 @@ from bot.admin.overview import Overview
 from bot.concurrency.pacing import paced
 from bot.engine.changes import ChangedPassage
 from bot.lists.corrections import label_of
-from bot.matching.matcher import Matcher
+from bot.matching.matcher import Matcher, empty_matcher
 from bot.matching.scanner import all_hits
 
 
@@ -44,7 +44,7 @@ def reply_changes(overview: Overview, passages: Sequence[ChangedPassage], *, wit
         )
 
     if with_bans:
-        return ReplyChanges(passages, rules, 0, Matcher(()))
+        return ReplyChanges(passages, rules, 0, empty_matcher())
     shown = [each for each in passages if not shows_a_ban(each)]
     hidden = sum(each.is_changed for each in passages) - sum(each.is_changed for each in shown)
     return ReplyChanges(shown, rules, hidden, overview.plan.matcher)

@@ -26,6 +26,9 @@ _LABELLED_START = regex.compile(
                  [*_~|]{{0,6}}{_LABEL}(?={_MARKS}[:：]) )
     """
 )
+_MAY_HAVE_ONE = regex.compile(
+    r"(?i)[(（\[［{【/／]|[oｏ]\.?[oｏ]\.?[cｃ]|of[ -]character"
+)  # Far quicker to search.
 _CLOSING_TAG = regex.compile(r"(?i)[(\[{<]{1,2}/ ?ooc[)\]}>]{1,2}")
 _BACK = rf"(?<![^\s*_])(?:[(\[]b?ic[)\]]:?|{_MARKS}b?ic{_MARKS}:){_MARKS}[ \t]*"
 _END_OF_LINE = regex.compile(rf"(?i){_BACK}|(?=\n)|\Z")
@@ -51,6 +54,8 @@ def without_labelled_asides(text: str) -> str:
 
 
 def _without(starts: regex.Pattern[str], text: str) -> str:
+    if not _MAY_HAVE_ONE.search(text):
+        return text.strip()
     kept, position, searched = list[str](), 0, 0
     while found := starts.search(text, searched):
         if (place := _aside(text, found, position)) is None:

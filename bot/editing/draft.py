@@ -7,7 +7,7 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from bot.matching.hits import Hit
-from bot.matching.matcher import Matcher
+from bot.matching.matcher import Matcher, empty_matcher
 from bot.matching.scanner import Scanner
 from bot.text import json_text
 from bot.text.spans import Dialect, Span
@@ -94,7 +94,7 @@ class Draft:
 
     def looked_ahead(self, most: int) -> "Draft":
         """Returns a copy in which up to `most` further characters have been checked."""
-        ahead = Draft(Matcher(()))
+        ahead = Draft(empty_matcher())
         ahead._read_on_from(self, most)
         return ahead
 

@@ -3,6 +3,7 @@
 from collections import ChainMap, defaultdict
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from copy import copy
+from functools import cache
 from itertools import count
 from operator import attrgetter
 
@@ -171,6 +172,11 @@ class Matcher:
         spelled = as_spelled(text)
         is_name = spelled != spelled.lower() and spelled.lower() not in self.known_words
         return (spelled, spelled.upper()) if is_name else (spelled,)
+
+
+@cache
+def empty_matcher() -> Matcher:
+    return Matcher(())
 
 
 def _is_spelled(said: str, spellings: tuple[str, ...]) -> bool:

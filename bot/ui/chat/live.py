@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import discord
 
-from bot.matching.matcher import Matcher
+from bot.matching.matcher import empty_matcher
 from bot.matching.scanner import Scrubber, scrub
 from bot.ui.chat import pages
 from bot.ui.chat.controls import RUNNING, Controls
@@ -41,7 +41,7 @@ class LiveReply:
         self, pacer: Pacer, channel_id: int, asker_id: int, voice: Voice, messages: Sequence[Page] = ()
     ) -> None:
         self.messages = list(messages)
-        self.matcher = Matcher(())
+        self.matcher = empty_matcher()
         self.on_gone: Callable[[], object] = lambda: None  # Called when there is nowhere left to write.
         self.has_written = False
         self._pacer = pacer

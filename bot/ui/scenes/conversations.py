@@ -107,7 +107,7 @@ class SceneConversations:
         transcript.note_name(wanted.member)
         speakers, lines = SceneSpeakers(cast, route.plan.personas, transcript.member_names), wanted.lines
         own, asker = speakers.cast[-1], speakers.member(wanted.member.id, wanted.member.display_name)
-        authors = list(map(speakers.of, lines))
+        authors = speakers.of_each(lines)
         spoken = [each for each, line in zip(authors, lines, strict=True) if line.text or line.files]
         people = speakers.participants(own, spoken, asker, scene.owner_id)
         names = [None if each is own else each.name for each in authors]

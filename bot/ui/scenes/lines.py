@@ -90,7 +90,8 @@ def _anothers(message: discord.Message, author: Speaker) -> Line:
     text = contents.text_of(message, kept, embeds)
     written = message.content, *(each.content for each in message.message_snapshots)
     plain = (proxies.without_quote(each).strip() for each in written)
-    is_aside = any(in_character(each) != each for each in plain)  # A file may belong to the aside.
+    files = contents.files_of(message)
+    is_aside = files and any(in_character(each) != each for each in plain)  # A file may belong to the aside.
     replies_to = message.reference.message_id if message.reference else proxies.quoted_id(message)
-    files = () if is_aside else contents.files_of(message)
-    return Line(message.id, author, text, files, replies_to=replies_to, origin=forwards.origin_of(message))
+    origin = forwards.origin_of(message)
+    return Line(message.id, author, text, () if is_aside else files, replies_to=replies_to, origin=origin)

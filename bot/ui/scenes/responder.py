@@ -117,6 +117,8 @@ class SceneResponder:
     ) -> list[ListedCharacter]:
         """Returns who answers a line. With `anyone`, one that picks nobody goes to who spoke last."""
         cast = await self._services.scene_characters.of(guild.id, scene)
+        if len(cast) == 1 and (anyone or scene.always):
+            return cast
         speakers, fallback = SceneSpeakers(cast, {}, {}), None
         if (anyone or scene.always) and cast:
             spoken = (speakers.of(each) for each in reversed(transcript.until(line.id)) if each.is_own)

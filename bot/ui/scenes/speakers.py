@@ -36,6 +36,9 @@ class SceneSpeakers:
                 holders.sort(key=lambda holder: -holder[0])
         self._known: dict[Speaker, Speaker] = {}
 
+    def of_each(self, lines: Sequence[Line]) -> list[Speaker]:
+        return [self._known.get(line.author) or self.of(line) for line in lines]
+
     def of(self, line: Line) -> Speaker:
         """Returns who said a line. A character's name stands for the one who had it at the time."""
         if known := self._known.get(author := line.author):
@@ -71,10 +74,11 @@ class SceneSpeakers:
         self, own: Speaker, spoken: Sequence[Speaker], asker: Speaker, owner_id: int
     ) -> Participants:
         """A scene from before owners were stored counts as begun by its first player."""
+        present = dict(zip(map(id, spoken), spoken, strict=True)).values()  # Far quicker than hashing each.
         first, last = (
-            next((each for each in run if each.is_player), asker) for run in (spoken, spoken[::-1])
+            next((each for each in run if each.is_player), asker) for run in (present, reversed(spoken))
         )
         user = self.member(owner_id) if owner_id and str(owner_id) != asker.key else asker
         user = user if owner_id else first
-        others = [each for each in dict.fromkeys((user, *spoken, asker, *self.cast)) if each != own]
+        others = [each for each in dict.fromkeys((user, *present, asker, *self.cast)) if each != own]
         return Participants(own, user, last, others)
