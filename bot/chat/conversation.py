@@ -3,7 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from itertools import accumulate
+from itertools import accumulate, groupby
 
 from bot.providers.estimates import BYTES_PER_TOKEN, IMAGE_TOKENS, estimate_tokens
 from bot.providers.prompt import Message
@@ -54,13 +54,11 @@ def as_messages(prompt: str, turns: Sequence[Turn], *, always_named: bool = Fals
     """Makes messages of the turns. Roles alternate and a user begins, as many chat templates demand."""
     named = always_named or len({turn.speaker for turn in turns} - {None}) > 1
     opening = [] if turns[0].speaker else [Turn("", "(The conversation so far:)")]
-    runs: list[list[Turn]] = []
-    for turn in (*opening, *turns):
-        if runs and (turn.speaker is None) == (runs[-1][0].speaker is None):
-            runs[-1].append(turn)
-        else:
-            runs.append([turn])
-    return [{"role": "system", "content": prompt or DEFAULT_PROMPT}, *(_message(run, named) for run in runs)]
+    runs = groupby((*opening, *turns), lambda turn: turn.speaker is None)
+    return [
+        {"role": "system", "content": prompt or DEFAULT_PROMPT},
+        *(_message([*run], named) for _, run in runs),
+    ]
 
 
 def _message(run: Sequence[Turn], named: bool) -> Message:

@@ -1,5 +1,6 @@
 """Finds the languages that a conversation or a server writes. Only their codes are kept, in memory."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from itertools import chain
@@ -53,6 +54,6 @@ class ServerLanguages:
         written.by_message |= found
         for number in sorted(written.by_message)[:-_SERVERS_MESSAGES]:
             del written.by_message[number]
-        seen = list(chain(*written.by_message.values()))
-        usual = (language for language in set(seen) if seen.count(language) >= _LEAST_MESSAGES)
+        counts = Counter(chain(*written.by_message.values()))
+        usual = (language for language, count in counts.items() if count >= _LEAST_MESSAGES)
         written.languages = frozenset({languages.from_locale(locale), *usual} - {"en"})

@@ -68,10 +68,8 @@ async def names_in_use(
 ) -> frozenset[Term]:
     """Returns the packs' terms that a speaker is called, and their names that the story uses."""
     packs = [layer for layer in layers if layer.is_pack]
-    called, used = (
-        {normalise(word) for name in set(speakers) for word in (name, *_WORD.findall(name))},
-        set[str](),
-    )
+    called = {normalise(word) for name in set(speakers) for word in (name, *_WORD.findall(name))}
+    used = set[str]()
     if with_names := [pack.rules.matcher for pack in packs if _stand_ins(pack.rules.matcher)]:
         story = list(conversation)
         size = sum(1 + len(each.text) for each in story)
