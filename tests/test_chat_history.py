@@ -7,6 +7,7 @@ import discord
 import pytest
 
 from bot.storage import edit
+from tests.scenes import open_stage
 from tests.world import GUILD
 
 
@@ -145,6 +146,23 @@ async def test_an_aside_of_an_ended_scene_is_not_sent_and_later_code_is(world, s
 async def test_a_scene_that_ends_with_its_character_is_noted_as_ended(world, stage):
     await world.app.services.characters.remove(GUILD, "mira")
     assert list((await world.app.store.get(GUILD)).ended_scenes) == [stage.channel.id]
+
+
+@pytest.mark.message_content
+async def test_code_from_before_an_ended_scene_stays_whole(world):
+    earlier = await world.admin.send(world.channel, "Fix sum((n for n in xs)) // x")
+    await (await open_stage(world)).run("scene end")
+    await world.ask("Well?", reply_to=earlier)
+    assert "Fix sum((n for n in xs)) // x" in "".join(sent(world))
+
+
+@pytest.mark.message_content
+async def test_an_aside_from_before_a_scene_was_started_afresh_is_not_sent_after_its_end(world, stage):
+    earlier = await world.admin.send(stage.channel, "I sit. ((555))")
+    await stage.run("scene forget")
+    await stage.run("scene end")
+    await world.member.send(stage.channel, f"{world.mention} Well?", reply_to=earlier)
+    assert sent(world) == ["admin: I sit.\nmember: Well?"]
 
 
 async def test_a_question_that_is_all_aside_makes_no_request(world, exchange):

@@ -24,7 +24,7 @@ from bot.rules.languages import ServerLanguages
 from bot.rules.layers import Term, names_in_use
 from bot.rules.stacks import CompileOptions, ListStack, Packs
 from bot.storage.cache import StampedCache
-from bot.storage.records import Config, Credential, Persona, Scene, Server, Setup
+from bot.storage.records import Config, Credential, EndedScenes, Persona, Scene, Server, Setup
 from bot.storage.servers import ServerStore
 from bot.vocab import languages
 from bot.vocab.families import Families, Family
@@ -60,7 +60,7 @@ class Plan:
     spared: frozenset[Term] | None = None  # The names in use, once they have been looked for.
     scenes: Mapping[int, Scene] = dataclasses.field(default_factory=dict)
     personas: Mapping[int, Persona] = dataclasses.field(default_factory=dict)
-    ended_scenes: Mapping[int, datetime] = dataclasses.field(default_factory=dict)
+    ended_scenes: Mapping[int, EndedScenes] = dataclasses.field(default_factory=dict)
     languages: frozenset[str] = frozenset()  # Besides English. The bias protects their words.
     editor_credential: Credential = dataclasses.field(default_factory=Credential)
 
@@ -72,9 +72,12 @@ class Plan:
             CACHED_TERMS, terms + len(lists) * (_PLAN_WEIGHT + len(self.rules.bias) // _BYTES_PER_TERM)
         )
 
-    def has_had_scene(self, channel_id: int, since: datetime) -> bool:
-        """Tells whether a scene runs in the channel, or has ended there after that time."""
-        return channel_id in self.scenes or self.ended_scenes.get(channel_id, since) > since
+    def is_of_scene(self, channel_id: int, message_id: int, sent_at: datetime) -> bool:
+        """Tells whether a scene runs in a message's channel, or the message lies within its ended ones."""
+        ended = self.ended_scenes.get(channel_id)
+        return channel_id in self.scenes or bool(
+            ended and ended.starts_after < message_id and sent_at < ended.ended_at
+        )
 
     def within(self, scopes: Sequence[str], spared: frozenset[Term] = frozenset()) -> "Plan":
         """Returns the plan for a place. `scopes` go from the widest to the narrowest."""

@@ -4,7 +4,6 @@ import asyncio
 from collections.abc import Container, Mapping, Sequence
 from datetime import UTC, datetime
 from heapq import nlargest
-from operator import itemgetter
 
 import msgspec
 from msgspec.structs import replace
@@ -14,7 +13,17 @@ from bot.errors import UserError
 from bot.storage import log
 from bot.storage.database import Connection
 from bot.storage.entry_json import decode_entries, decode_lists, encode_entries
-from bot.storage.records import Config, Credential, Difference, Persona, Scene, Server, Setup, Snapshot
+from bot.storage.records import (
+    Config,
+    Credential,
+    Difference,
+    EndedScenes,
+    Persona,
+    Scene,
+    Server,
+    Setup,
+    Snapshot,
+)
 from bot.storage.roleplay import RoleplayEdit
 
 UNDO_DEPTH = 10
@@ -79,11 +88,12 @@ class ServerEdit:
             self._now(narrower=narrower)
 
     async def write_scenes(self, scenes: Mapping[int, Scene]) -> None:
-        """Writes the running scenes, and notes when each that is no longer among them has ended."""
-        just_ended = dict.fromkeys(self.server.scenes.keys() - scenes.keys(), datetime.now(UTC))
-        ended = dict(
-            nlargest(_ENDED_SCENES, {**self.server.ended_scenes, **just_ended}.items(), itemgetter(1))
-        )
+        """Writes the running scenes, and notes the span of each that has ended or was started afresh."""
+        ended = dict(self.server.ended_scenes)
+        for channel_id, old in self.server.scenes.items():
+            if channel_id not in scenes or scenes[channel_id].starts_after != old.starts_after:
+                ended[channel_id] = EndedScenes(ended.get(channel_id, old).starts_after, datetime.now(UTC))
+        ended = dict(nlargest(_ENDED_SCENES, ended.items(), lambda each: each[1].ended_at))
         await self._connection.execute(
             "UPDATE server_chat_configs SET scenes = $2, ended_scenes = $3 WHERE guild_id = $1",
             *(self._guild_id, msgspec.json.encode(scenes), msgspec.json.encode(ended)),

@@ -125,6 +125,13 @@ class Scene(Struct, frozen=True):
     recap: Recap = Recap()
 
 
+class EndedScenes(Struct, frozen=True):
+    """Spans all the scenes that have ended, or were started afresh, in one channel."""
+
+    starts_after: int  # A message's id.
+    ended_at: datetime
+
+
 class Persona(Struct, frozen=True):
     name: str
     description: str = ""
@@ -141,7 +148,7 @@ class Server(Struct, frozen=True):
     narrower: Mapping[str, Sequence[Entry]] = {}  # The lists of channels and characters, by scope.
     scenes: Mapping[int, Scene] = {}  # By channel.
     personas: Mapping[int, Persona] = {}  # By member.
-    ended_scenes: Mapping[int, datetime] = {}  # When each channel's last one ended.
+    ended_scenes: Mapping[int, EndedScenes] = {}  # By channel.
 
     def list_of(self, scope: str) -> Sequence[Entry]:
         return self.entries if scope == SERVER else self.narrower.get(scope, ())

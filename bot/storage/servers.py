@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from datetime import datetime
 from typing import Any
 from weakref import WeakValueDictionary
 
@@ -15,7 +14,7 @@ from bot.storage.cache import StampedCache
 from bot.storage.database import Connection, Database
 from bot.storage.edit import ServerEdit
 from bot.storage.entry_json import decode_entries, decode_lists
-from bot.storage.records import Config, Credential, Persona, Scene, Server, Setup
+from bot.storage.records import Config, Credential, EndedScenes, Persona, Scene, Server, Setup
 
 CHANNEL = "hushword_writes"
 CACHED_ENTRIES = 61_000  # Whole lists are for admins' commands. Replies need only the smaller plans.
@@ -168,5 +167,5 @@ async def _read(connection: Connection, guild_id: int) -> Server | None:
         await decode_lists(row["narrower_lists"]),
         msgspec.json.decode(row["scenes"], type=dict[int, Scene]),
         msgspec.json.decode(row["personas"], type=dict[int, Persona]),
-        msgspec.json.decode(row["ended_scenes"], type=dict[int, datetime]),
+        msgspec.json.decode(row["ended_scenes"], type=dict[int, EndedScenes]),
     )

@@ -134,9 +134,9 @@ class History:
             if origin and await forwards.is_deleted(self._client, origin):
                 yield Note("A forwarded message was left out, because its original was deleted.")
             else:
-                is_of_scene = plan.has_had_scene(current.channel.id, current.created_at) or (
-                    origin and plan.has_had_scene(origin.channel_id, snowflake_time(origin.message_id or 0))
-                )
+                places = [(current.channel.id, current.id)]
+                places += [(origin.channel_id, origin.message_id or 0)] if origin else []
+                is_of_scene = any(plan.is_of_scene(at, each, snowflake_time(each)) for at, each in places)
                 yield self._from_scene(current) if is_of_scene else self._raw_turn(current)
             try:
                 current = await self.parent(current, is_fresh=is_fresh)
