@@ -12,7 +12,7 @@ import asyncio
 import random
 import sys
 from collections import defaultdict
-from itertools import chain
+from itertools import chain, islice
 from statistics import mean
 
 from bot.bias import bias_map
@@ -34,7 +34,8 @@ MESSAGE_WORDS = 12
 
 class RunningText:
     def __init__(self, vocabulary, language, most_words=None):
-        self.shares = dict(list(word_lists.shares(language, "best").items())[:most_words])
+        shares = ((word, share) for share, words in word_lists.bands(language, "best") for word in words)
+        self.shares = dict(islice(shares, most_words))
         self.words = list(self.shares)
         self._users = defaultdict(list)
         for word in self.words:

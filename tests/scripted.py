@@ -9,6 +9,7 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 
 from aiohttp import web
+from pydantic import BaseModel
 
 from bot.providers.profiles import PROFILES
 from bot.settings import Settings
@@ -155,10 +156,9 @@ class Provider:
 
     def settings(self, **values):
         """Returns settings that use this server, and ignore the environment and any `.env`."""
-        unset = {
-            name: spec.get_default(call_default_factory=True) for name, spec in Settings.model_fields.items()
-        }
-        return Settings(_env_file=None, **unset | self.environment() | values)
+        settings = Settings.__new__(Settings)
+        BaseModel.__init__(settings, **self.environment() | values)  # It validates, and reads no source.
+        return settings
 
     async def handle(self, request):
         request = request.clone(client_max_size=_LARGEST_REQUEST)

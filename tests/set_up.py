@@ -6,6 +6,7 @@ import logging
 import os
 import tempfile
 from contextlib import AsyncExitStack, asynccontextmanager
+from functools import cache
 from pathlib import Path
 
 import asyncpg
@@ -20,7 +21,9 @@ from bot.providers import model
 from bot.serve import lists
 from bot.storage import embedded
 from bot.vocab import use_tables
+from bot.vocab.cache import VocabularyCache
 from bot.vocab.families import Families
+from bot.vocab.loaders import LOADERS
 from tests import scripted, vocabularies
 from tests.gateway import Host, open_gateway
 from tests.scenes import open_stage
@@ -41,6 +44,7 @@ os.environ["OMP_THREAD_LIMIT"] = (
 )
 pacing._TURN_SECONDS = 0.05  # Its many short rests would add a third to each load of a vocabulary.
 lists.WATCH_SECONDS = 0.1
+lists.Packs = cache(lists.Packs)  # Or each test of `serve` would compile its packs again.
 _numbers = itertools.count()
 
 
@@ -60,6 +64,24 @@ def loaded(vocabulary_cache):
         return vocabulary_cache.load(family)
 
     return load
+
+
+@pytest.fixture(scope="session")
+def vocabulary_of(loaded, vocabulary_cache):
+    """Returns a function that reads a family's file by its key, and spares the time of its indexes."""
+
+    def read(key):
+        family = Families().all[key]
+        path = vocabulary_cache.path(family)
+        return LOADERS[family.format](family, path) if path.exists() else loaded(key)  # That skips the test.
+
+    return read
+
+
+@pytest.fixture
+def read_once(o200k, monkeypatch):
+    """Gives every family the vocabulary that is loaded already, for tests of which ones a cache keeps."""
+    monkeypatch.setattr(VocabularyCache, "_read", lambda *_: o200k)
 
 
 @pytest.fixture(scope="session")

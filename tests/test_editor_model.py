@@ -1,8 +1,6 @@
 """Another model as the editor: `/model editor` and `serve --editor`."""
 
-import asyncio
 import json
-import sys
 from contextlib import AsyncExitStack
 
 import openai
@@ -12,7 +10,6 @@ from bot.errors import UserError
 from bot.serve.server import ServeOptions, open_server
 from tests.scripted import BAD_KEY, event, fails, raw, says
 from tests.serving import CLIENT_KEY, DONE, OPERATOR_KEY, Served, usage
-from tests.vocabularies import ROOT
 from tests.world import GUILD, HOST_KEY, answer, set_up
 
 WRITTEN, EDITED = "He smirks.", "He grins."
@@ -323,13 +320,6 @@ async def test_serve_answers_and_tells_the_terminal_when_the_editor_fails(start,
 
 
 async def test_the_start_up_text_names_the_editor(provider, tmp_path):
-    arguments = ["serve", "--provider", "google", "--editor", "custom:small", "--port", "0"]
-    settings = {name.upper(): url for name, url in provider.environment().items()} | {"PYTHONPATH": str(ROOT)}
-    process = await asyncio.create_subprocess_exec(
-        sys.executable, "-m", "bot", *arguments, cwd=tmp_path, env=settings, stdout=asyncio.subprocess.PIPE
-    )
-    try:
-        assert b"Editor: small on " in await process.stdout.readuntil(b"/v1")
-    finally:
-        process.terminate()
-        await process.communicate()
+    options = ServeOptions("google", editor="custom:small")
+    async with open_server(provider.settings(data_dir=tmp_path), options) as server:
+        assert "Editor: small on " in server.start_up_text

@@ -2,13 +2,16 @@
 
 import itertools
 import json
+from functools import partial
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from bot.concurrency import workers
 from bot.constraints.grammars import Automaton, _Reader, fits, problem_of
 from bot.constraints.kinds import Grammar
+from bot.constraints.validation import _CHECK_MEGABYTES, CHECK_SECONDS
 
 BRACKETS = 'root ::= part+\npart ::= [a-zA-Z ,.]+ | "(" root ")"'
 JSON = r"""
@@ -54,8 +57,9 @@ def test_prose_fits_an_ambiguous_recursive_grammar_unless_it_ends_in_digits(leng
 
 @pytest.mark.parametrize("name", LONG)
 def test_the_longest_reply_is_checked_within_the_limit(name):
-    grammar, text = Grammar(LONG[name][0]), LONG[name][1]
-    assert (grammar.accept(text), grammar.accept(text + "123")) == (text, None)
+    grammar, text = LONG[name]
+    checks = map(partial(fits, grammar, may_follow=" \n"), [text, text + "123"])  # They share one worker.
+    assert workers.call(list, checks, seconds=CHECK_SECONDS, megabytes=_CHECK_MEGABYTES) == [True, False]
 
 
 @pytest.mark.parametrize(

@@ -65,6 +65,7 @@ async def test_a_small_upload_waits_for_no_other_servers_large_one():
     await asyncio.gather(*waiting)
 
 
+@pytest.mark.usefixtures("read_once")
 def test_four_vocabularies_stay_loaded_until_they_are_idle(vocabulary_cache):
     cache, known = VocabularyCache(vocabulary_cache.folder), Families().all
     families = [known[key] for key in ("r50k_base", "p50k_base", "p50k_edit", "cl100k_base")]

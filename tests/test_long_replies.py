@@ -96,20 +96,28 @@ def test_a_long_run_is_read_again_off_the_event_loop(monkeypatch):
     assert max(on_the_loop) < 2000 < max(length for _, length in read)
 
 
+def with_bans_in_code(shape, bans, dialect=Dialect.DISCORD, release=Release.RETRACTABLE):
+    """Returns what is posted of such a reply, and how many times each character was read."""
+    text = f"Oh. {shape.format('I am sorry -- <i>so</i>. ' * bans)} I am sorry now."
+    chunks = [text[at : at + 5] for at in range(0, len(text), 5)]
+    with pytest.MonkeyPatch.context() as patch:
+        read = noting(patch, scanner, "text_units", len)
+        posted = replay(["sorry"], [chunks, []], release, request=replace(HELLO, dialect=dialect)).text
+    return posted, sum(read) / len(text)
+
+
+def test_long_code_is_not_read_again_for_each_ban_in_it():
+    assert with_bans_in_code(LONG_CODE[0], 100)[1] < 25
+
+
 @pytest.mark.parametrize("release", Release)
 @pytest.mark.parametrize("dialect", Dialect)
 @pytest.mark.parametrize("shape", LONG_CODE)
-def test_long_code_is_not_read_again_for_each_ban_in_it(monkeypatch, shape, dialect, release):
-    long, short = (f"Oh. {shape.format('I am sorry -- <i>so</i>. ' * n)} I am sorry now." for n in (100, 30))
-    read = noting(monkeypatch, scanner, "text_units", len)
-
-    def posted(text):
-        chunks = [text[at : at + 5] for at in range(0, len(text), 5)]
-        return replay(["sorry"], [chunks, []], release, request=replace(HELLO, dialect=dialect)).text
-
-    posted(long)
-    assert sum(read) < 25 * len(long)
-    assert len(short) > 3 * view._CODE_EDGE
-    quick = posted(short)
-    monkeypatch.setattr(view, "_CODE_EDGE", len(short))  # No edit counts as inside code, which is quadratic.
-    assert quick == posted(short)
+def test_each_kind_of_code_gives_the_same_reply_without_being_read_again(
+    monkeypatch, shape, dialect, release
+):
+    expected, _ = with_bans_in_code(shape, 20, dialect, release)  # It is short, and so is read 26 times.
+    monkeypatch.setattr(view, "_LONG_CODE", 100)
+    posted, readings = with_bans_in_code(shape, 20, dialect, release)
+    assert posted == expected
+    assert readings < 20

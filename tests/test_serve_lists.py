@@ -147,13 +147,15 @@ async def test_the_command_serves_without_loading_discord_or_a_database(provider
         "import sys; from bot.cli import main; status = main(sys.argv[1:]); "
         "print(status, {'discord', 'asyncpg', 'bot.storage'} & sys.modules.keys())"
     )
-    arguments = ["serve", "--provider", "google", "--pack", "ai-names", "--port", "0"]
+    arguments = ["serve", "--provider", "google", "--pack", "ai-names", "--editor", "small", "--port", "0"]
     settings = {name.upper(): url for name, url in provider.environment().items()} | {"PYTHONPATH": str(ROOT)}
     process = await asyncio.create_subprocess_exec(
         sys.executable, "-c", program, *arguments, cwd=tmp_path, env=settings, stdout=asyncio.subprocess.PIPE
     )
     try:
-        url = re.search(r"http://127.0.0.1:\d+/v1", (await process.stdout.readuntil(b"/v1")).decode())[0]
+        start_up_text = (await process.stdout.readuntil(b"/v1")).decode()
+        assert "Editor: small on " in start_up_text
+        url = re.search(r"http://127.0.0.1:\d+/v1", start_up_text)[0]
         provider.will("Then Elara came in.")
         async with openai.AsyncOpenAI(base_url=url, api_key=CLIENT_KEY) as client:
             await client.chat.completions.create(model="m", messages=HELLO)

@@ -4,8 +4,8 @@ import asyncio
 import json
 from dataclasses import replace
 from datetime import UTC, datetime
+from importlib import import_module
 
-import anthropic
 import pytest
 
 from bot.engine import Request, Spent
@@ -53,13 +53,18 @@ async def served(start_server):
     return await start_server(name="anthropic")
 
 
+def anthropic():
+    """Returns Anthropic's library. Its import takes seconds, which only the process that needs it spends."""
+    return import_module("anthropic")
+
+
 async def ask(served, messages=HELLO, *, is_streamed=True, key=CLIENT_KEY, model=OLD, **fields):
-    transport = anthropic.DefaultAsyncHttpxClient(verify=TLS)
+    transport = anthropic().DefaultAsyncHttpxClient(verify=TLS)
     url, fields = (
         served.url.removesuffix("/v1"),
         {"model": model, "max_tokens": 99, "messages": messages, **fields},
     )
-    async with anthropic.AsyncAnthropic(
+    async with anthropic().AsyncAnthropic(
         base_url=url, api_key=key, max_retries=0, http_client=transport
     ) as client:
         if not is_streamed:
@@ -225,7 +230,7 @@ async def test_a_name_in_the_system_prompt_is_spared(start_server, provider):
 
 async def test_an_error_keeps_its_status_and_shape(served, provider):
     provider.will(error(529, "overloaded_error", "Overloaded"))
-    with pytest.raises(anthropic.OverloadedError) as raised:
+    with pytest.raises(anthropic().OverloadedError) as raised:
         await ask(served)
     assert raised.value.body == {
         "type": "error",
@@ -236,13 +241,13 @@ async def test_an_error_keeps_its_status_and_shape(served, provider):
 async def test_an_error_in_the_stream_reaches_the_client_as_one(served, provider):
     failure = named("error", error={"type": "overloaded_error", "message": "Overloaded"})
     provider.will(raw(start(), *text_block(0, "One. Two. ")[:-1], failure))
-    with pytest.raises(anthropic.APIStatusError, match="Overloaded"):
+    with pytest.raises(anthropic().APIStatusError, match="Overloaded"):
         await ask(served)
 
 
 async def test_a_stream_that_breaks_off_is_an_error(served, provider):
     provider.will(raw(start(), *text_block(0, "One. Two. ")))
-    with pytest.raises(anthropic.APIStatusError, match="hushword_error"):
+    with pytest.raises(anthropic().APIStatusError, match="hushword_error"):
         await ask(served)
 
 
@@ -258,7 +263,7 @@ async def test_a_client_that_hangs_up_ends_the_request(served, provider):
 async def test_a_provider_without_the_route_is_named_with_the_next_step(start_server, provider):
     provider.will(fails(404, "Not Found"))
     with pytest.raises(
-        anthropic.NotFoundError, match=r"DeepSeek does not serve /v1/messages.*--provider anthropic"
+        anthropic().NotFoundError, match=r"DeepSeek does not serve /v1/messages.*--provider anthropic"
     ):
         await ask(await start_server())
 

@@ -10,7 +10,7 @@ import unicodedata
 from bisect import bisect_left
 from collections.abc import Container, Iterator
 from functools import lru_cache
-from itertools import accumulate
+from itertools import accumulate, compress
 
 import regex
 
@@ -36,8 +36,10 @@ UNIT = regex.compile(
 INNER_MARK = regex.compile(
     rf"(?V1)(?=[*_`~|])(?<={_LETTER}[{_INVISIBLE}]*)(?:[*_`]|~~|\|\|){_INSIDE_WORD}*+(?={_LETTER})"
 )
-_NOT_PLAIN = re.compile(r"[^ -)+-^a-{}]|  ")  # Printable ASCII without marks, and with single spaces.
-_PLAIN_UNIT = re.compile(r"[a-z0-9]+|.")
+# In plain text each unit is printable ASCII, and has no mark or run of white space inside.
+_NOT_PLAIN = re.compile(r"[^ -~\0]|  |[*_~|`\0](?:(?<= .)[*_~|`\0]*+ |(?<=[a-z0-9].)[*_~|`\0]*+[a-z0-9])")
+_PLAIN_PART = re.compile(r"[a-z0-9]+|.")
+_PLAIN_MARKS = frozenset("*_~|`\0")
 _ANY_SKIPPED = regex.compile(f"[{_SKIPPED}]")
 _ANY_UNSPACED = regex.compile(f"[{_UNSPACED}]")
 _LAST_MARKS = regex.compile(r"(?r)\p{M}+\Z")
@@ -65,12 +67,15 @@ def _fold(unit: str) -> str:
 
 def units(text: str) -> tuple[list[str], list[int], list[int]]:
     """Returns each unit's folded form, start and end. This runs for every chunk, and most text is plain."""
-    if _NOT_PLAIN.search(text):
+    if not text.isascii() or _NOT_PLAIN.search(lower := text.lower()):
         found = list(UNIT.finditer(text))
         return [fold(unit[0]) for unit in found], [u.start() for u in found], [u.end() for u in found]
-    folded = _PLAIN_UNIT.findall(text.lower())
-    ends = list(accumulate(map(len, folded)))
-    return folded, [0, *ends[:-1]], ends
+    parts = _PLAIN_PART.findall(lower)
+    ends = list(accumulate(map(len, parts)))
+    if _PLAIN_MARKS.isdisjoint(parts):
+        return parts, [0, *ends[:-1]], ends
+    kept = [part not in _PLAIN_MARKS for part in parts]
+    return [*compress(parts, kept)], [*compress([0, *ends], kept)], [*compress(ends, kept)]
 
 
 def readings(text: str, known_words: Container[str]) -> Iterator[str]:
