@@ -21,7 +21,7 @@ def pytest_collection_modifyitems(items):
         if _SERVICES.isdisjoint(item.fixturenames):
             item.add_marker("quick")
     gc.freeze()
-    gc.set_threshold(50_000, 10, 100)  # A full collection walks every loaded vocabulary and dictionary.
+    gc.set_threshold(200_000, 50, 100)  # A full collection walks every loaded vocabulary and dictionary.
     gc.enable()
 
 

@@ -91,7 +91,7 @@ def test_the_work_is_linear_in_the_length_however_many_hits(monkeypatch, terms, 
         assert len(result.of(Repair)) == count
         return sum(read)
 
-    assert characters_read(400) <= 11 * characters_read(40)
+    assert characters_read(160) <= 10.2 * characters_read(16)
 
 
 def test_text_that_is_released_by_sentence_is_checked_in_few_pieces(monkeypatch):

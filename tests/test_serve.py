@@ -128,7 +128,9 @@ async def test_the_finish_reason_passes_through_even_with_no_text(served, provid
 
 
 async def test_a_reply_of_600_kilobytes_in_one_event_is_not_cut(served, provider):
-    provider.will(says(text := "It rained all day. " * 32_000))
+    provider.will(
+        says(text := "Unquestionably, thunderstorms overwhelmed everything indiscriminately. " * 8_600)
+    )
     assert await served.text() == text
 
 

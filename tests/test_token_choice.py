@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from benchmarks.languages import RunningText, todays_ids
 from bot.bias import bias_map
 from bot.bias.bias_map import Standing
-from bot.bias.entries import id_entry, text_entry, with_case, with_forms, with_replacement
+from bot.bias.entries import Tokenization, id_entry, text_entry, with_case, with_forms, with_replacement
 from bot.bias.lexicon import Lexicon
 from bot.presets import reading
 from bot.vocab import english
@@ -137,11 +137,11 @@ def test_match_exact_keeps_spaces_and_case(o200k):
     assert pieces(o200k, " parachute", "exact") == [" parach"]
 
 
-def test_a_stale_cache_is_neither_sent_nor_kept(o200k, loaded):
-    (entry,) = o200k.lexicon.refresh(
-        loaded("cl100k_base").lexicon.refresh([text_entry("sorry", -100, "word")])
-    )
-    other, ours = entry.tokenizations
+def test_a_stale_cache_is_neither_sent_nor_kept(o200k):
+    other = Tokenization("cl100k_base", ("14931",), 1, "0:other")
+    (entry,) = o200k.lexicon.refresh([replace(text_entry("sorry", -100, "word"), tokenizations=(other,))])
+    kept, ours = entry.tokenizations
+    assert kept == other
     stale = replace(entry, tokenizations=(other, replace(ours, token_ids=("1",), version="0:old")))
     assert bias_map.build([stale], o200k.vocab_info) == {}
     assert o200k.lexicon.refresh([stale]) == [entry]

@@ -10,7 +10,7 @@ from bot.patterns import is_evident, is_regex
 from bot.presets import annotations, doubts
 from bot.presets.rows import MAX_ROWS, TERM_NAMES, Found, Row, check_count, field_name, holds_no_bans, term_of
 
-_FLAG = re.compile(r"""(?:--logit[-_]bias|(?<!\S)-l)[=\s]+["']?([0-9]+[+−-][^\s"']+)""", re.IGNORECASE)
+_FLAG = re.compile(r"""-(?:-logit[-_]bias|(?<!\S-)l)[=\s]+["']?([0-9]+[+−-][^\s"']+)""", re.IGNORECASE)
 _QUOTED = re.compile(r'(?:["“”„](.*)["“”]|[\'‘](.*)[\'’])\s*[,，]?')
 _QUOTED_GAP = re.compile(r'(?<=["”\'’])\s*[,，]\s*(?=["“„\'‘])')
 _QUOTED_WITH_MORE = re.compile(r'["“][^"“”\\]+["”]\s*(?:[-=]+>|[→⇒/:(–—-])')

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from functools import cache
 from typing import Literal
 
 import msgspec
@@ -61,11 +62,16 @@ class _Manifest(msgspec.Struct):
     engines: dict[str, TokenizerApi]
 
 
+@cache
+def _manifest() -> _Manifest:
+    return msgspec.toml.decode(resource("tokenizers/manifest.toml").read_bytes(), type=_Manifest)
+
+
 class Families:
     """Holds the manifest's families and the operator's own: the only ones that are ever downloaded."""
 
     def __init__(self, custom: str | None = None) -> None:
-        manifest = msgspec.toml.decode(resource("tokenizers/manifest.toml").read_bytes(), type=_Manifest)
+        manifest = _manifest()
         self.all = {key: msgspec.structs.replace(item, key=key) for key, item in manifest.families.items()}
         for repository in manifest.own_repositories:
             key = repository.partition("/")[2].lower()
