@@ -12,7 +12,7 @@ from bot.matching.matcher import Matcher
 from bot.matching.searches import Found
 from bot.patterns.regexes import Regex
 from bot.text.view import View
-from bot.text.words import UNIT, as_spelled, fold, readable, readings
+from bot.text.words import UNIT, as_spelled, fold, is_folded, readable, readings
 
 _OVERLAP = 200  # Characters. A hit of up to this length is found also where an endless sentence was cut.
 _OPENING_MARKS = regex.compile(r"[^\p{L}\p{N}]*+")
@@ -29,11 +29,12 @@ def regex_hits(matcher: Matcher, view: View, start: int, end: int) -> list[Found
 def _search(matcher: Matcher, view: View, start: int, end: int) -> Iterator[Found]:
     """Tries each regex on the sentence as written, so that it can name `*` or `”`, and then folded."""
     line, plain = view.written[start:end], view.plain(start, end)
-    units = [list(UNIT.finditer(text)) for text in readings(view.seen[start:end], matcher.known_words)]
-    folded = {True: [_Folded.of(each, _without_case) for each in units]}
-    folded[False] = folded[True]
-    if any(not each.ignores_case for _, each in matcher.regexes):
-        folded[False] = [_Folded.of(each, _with_case) for each in units]
+    seen, folded = view.seen[start:end], {True: list[_Folded](), False: list[_Folded]()}
+    if not (seen == plain.text and is_folded(seen)):
+        units = [list(UNIT.finditer(text)) for text in readings(seen, matcher.known_words)]
+        folded[True] = [_Folded.of(each, _without_case) for each in units]
+        if any(not each.ignores_case for _, each in matcher.regexes):
+            folded[False] = [_Folded.of(each, _with_case) for each in units]
     texts = {plain.text, *(each.text for forms in folded.values() for each in forms)}
     texts |= {text[_opening(text) :] for text in texts}
     for layer, regexes in matcher.sentences:

@@ -5,7 +5,6 @@ boundary of the text gets markers: the boundary takes one, and every other part 
 """
 
 import re
-from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import Any
@@ -40,7 +39,7 @@ def _members(ranges: Sequence[tuple[int, int]]) -> str:
 _WORD = sorted(_SPACED + _UNSPACED)
 _GAPS = [(a[1] + 1, b[0] - 1) for a, b in pairwise([(0, -1), *_WORD, (0x110000, 0)]) if a[1] + 1 < b[0]]
 _IN_SET = {r"\w": _members(_WORD), r"\W": "".join(rf"\x{{{a:x}}}-\x{{{b:x}}}" for a, b in _GAPS)}
-_ONE_WORD = re.compile(f"[{_members(_SPACED)}]+|[{_members(_UNSPACED)}]")
+_ONE_WORD = re.compile(f"([{_members(_SPACED)}]+|[{_members(_UNSPACED)}])")
 
 
 def options(max_memory: int) -> Any:
@@ -130,11 +129,15 @@ class Regex:
 
     def spans(self, text: str) -> Iterator[tuple[int, int]]:
         """Yields the start and the end of each match, also of empty ones."""
-        marked = self._marked(text)
-        markers = [found.start() for found in re.finditer(_MARKER, marked)] if self._is_marked else []
+        marked, counted, markers = self._marked(text), 0, 0
+
+        def place(at: int) -> int:
+            nonlocal counted, markers
+            counted, markers = at, markers + marked.count(_MARKER, counted, at) * self._is_marked
+            return at - markers
+
         for found in self._compiled.finditer(marked):
-            start, end = (at - bisect_left(markers, at) for at in found.span())
-            yield start, end
+            yield place(found.start()), place(found.end())
 
     def first_groups(self, text: str) -> list[str] | None:
         """Returns the first match's whole text and then each of its groups, or None without a match."""
@@ -144,4 +147,4 @@ class Regex:
     def _marked(self, text: str) -> str:
         if not self._is_marked:
             return text
-        return _ONE_WORD.sub(rf"{_MARKERS}\g<0>{_MARKERS}", text.replace(_MARKER, "\ufffd"))
+        return _MARKERS.join(_ONE_WORD.split(text.replace(_MARKER, "\ufffd")))

@@ -32,6 +32,8 @@ class _Tags:
 
     def plain_length(self, text: str) -> int:
         """Returns how much of the text comes before a tag, or before an end that may become one."""
+        if self.starts.isdisjoint(text):  # It has no tag's first character, as most chunks.
+            return len(text)
         end = found.start() if (found := self.pattern.search(text)) else len(text)
         return next(
             (at for at in range(max(0, len(text) - self.longest), end) if text[at:] in self.starts), end

@@ -69,4 +69,4 @@ def names_in(
 
 
 def _words(text: str) -> set[str]:
-    return set(_WORD.findall(text.lower()))
+    return set(_WORD.findall(" ".join(set(text.lower().split()))))  # A long text repeats most of its words.

@@ -2,6 +2,7 @@
 
 import json
 import re
+from functools import cache
 from typing import Any, TypeVar
 
 import msgspec
@@ -10,6 +11,7 @@ Decoded = TypeVar("Decoded")
 _Place = tuple[str | int, ...]
 
 _HALF = re.compile("[\ud800-\udfff]")
+_decoder_of = cache(msgspec.json.Decoder)  # Making one costs more than decoding a chunk.
 
 
 def has_half(text: str) -> bool:
@@ -32,12 +34,13 @@ class JsonDecoder:
         self.held: dict[_Place, str] = {}  # By the path at which each stood.
 
     def decode(self, data: bytes, kind: type[Decoded]) -> Decoded:
+        decoder: msgspec.json.Decoder[Decoded] = _decoder_of(kind)  # type: ignore[arg-type]
         try:
             if not self.held:
-                return msgspec.json.decode(data, type=kind)
+                return decoder.decode(data)
         except msgspec.DecodeError:
             pass  # msgspec refuses a lone half, and the slower library takes it.
-        return msgspec.json.decode(json.dumps(self._whole(json.loads(data), ())), type=kind)
+        return decoder.decode(json.dumps(self._whole(json.loads(data), ())))
 
     def _whole(self, value: Any, place: _Place) -> Any:
         if isinstance(value, dict):

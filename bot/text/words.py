@@ -78,6 +78,11 @@ def units(text: str) -> tuple[list[str], list[int], list[int]]:
     return [*compress(parts, kept)], [*compress([0, *ends], kept)], [*compress(ends, kept)]
 
 
+def is_folded(text: str) -> bool:
+    """Whether folding would change nothing in the text but its capitals."""
+    return not _NOT_PLAIN.search(text) and _PLAIN_MARKS.isdisjoint(text)
+
+
 def readings(text: str, known_words: Container[str]) -> Iterator[str]:
     """Yields the text, and then copies with spaces for the marks that may stand between two words."""
     yield text

@@ -84,7 +84,7 @@ def written_in(text: str) -> frozenset[str]:
 def _likely(words: Sequence[str]) -> list[str]:
     """Returns the words' likely languages."""
     ranks, signs = english.ranks(), _signs()
-    candidates = {language for word in signs.keys() & words for language, _ in signs[word]}
+    candidates = {language for word in signs.keys() & words for language in signs[word]}
     if not candidates:
         return []
     scores, known = _scores(words)
@@ -105,24 +105,24 @@ def _scores(words: Sequence[str]) -> tuple[dict[str, float], Counter[str]]:
     scores: dict[str, float] = defaultdict(float)
     known: Counter[str] = Counter()
     for word, count in Counter(words).items():
-        for language, weight in telling_words().get(word, ()):
+        for language, weight in telling_words().get(word, {}).items():
             scores[language] += weight * math.sqrt(count)  # One repeated name must not decide.
             known[language] += 1
     return scores, known
 
 
 @cache
-def telling_words() -> dict[str, list[tuple[str, float]]]:
+def telling_words() -> dict[str, dict[str, float]]:
     """Returns each language's commonest words, with their weights. The first call reads every word list."""
-    found = defaultdict(list)
-    for language in set(word_lists.codes()) - {"ja", "ko", "zh"}:  # Their scripts tell those.
+    found = defaultdict[str, dict[str, float]](dict)
+    for language in sorted(set(word_lists.codes()) - {"ja", "ko", "zh"}):  # Their scripts tell those.
         for word, share in _commonest(language, _TELLING_WORDS):
-            found[word].append((language, math.log(share / _BACKGROUND)))
-    return {word: sorted(languages) for word, languages in found.items()}
+            found[word].setdefault(language, math.log(share / _BACKGROUND))
+    return dict(found)
 
 
 @cache
-def _signs() -> dict[str, list[tuple[str, float]]]:
+def _signs() -> dict[str, dict[str, float]]:
     """Returns the telling words that are rare in English. A language needs one: `Ah, hi` is Catalan too."""
     ranks, words = english.ranks(), telling_words().items()
     return {word: found for word, found in words if ranks.get(word, _PLAIN_ENGLISH) >= _PLAIN_ENGLISH}

@@ -1,7 +1,6 @@
 """Tells whether one sentence is English, for the packs that hold in English alone."""
 
 import math
-from collections import defaultdict
 
 import regex
 
@@ -26,19 +25,21 @@ def is_english(sentence: str, before: str) -> bool:
 
 def _evidence(text: str) -> float:
     """Returns the log odds of English against the likeliest other language."""
-    ranks, others, possible = english.ranks(), defaultdict[str, float](float), set[str]()
+    ranks, telling, possible = english.ranks(), languages.telling_words(), set[str]()
+    told = []  # Each word's weights in the languages that know it, and the most that one may count.
     score = -3 * _FOREIGN_WORD * ("¿" in text or "¡" in text)
     for number, word in enumerate(_WORD.findall(text)):
         folded = word.casefold()
-        is_latin = _LATIN.fullmatch(word)
-        is_very_common = english.is_very_common(word)
+        is_latin, rank = word.isascii() or _LATIN.fullmatch(word), ranks.get(folded, _TELLING_RANK)
+        is_very_common = rank < english.VERY_COMMON_WORDS
         if number and is_latin and word.istitle() and not is_very_common:
             continue  # A name.
-        own = max(0.0, math.log(_TELLING_RANK / (ranks.get(folded, _TELLING_RANK) + 1)))
+        own = max(0.0, math.log(_TELLING_RANK / (rank + 1)))
         is_foreign = not (word.isascii() or (is_latin and (folded in ranks or word.istitle())))
         score += -_FOREIGN_WORD if is_foreign else own
-        for language, weight in languages.telling_words().get(folded, ()):
-            others[language] += (min(weight, own) if is_very_common else weight) * (language != "en")
+        if weights := telling.get(folded):
+            told.append((weights, own if is_very_common else math.inf))
             if not own:  # `Hi` is Catalan too, so a language needs a word that is rare in English.
-                possible.add(language)
-    return score - max((others[language] for language in possible), default=0.0)
+                possible.update(weights.keys() - {"en"})
+    others = (sum(min(weights.get(each, 0), most) for weights, most in told) for each in possible)
+    return score - max(others, default=0.0)

@@ -1,6 +1,7 @@
 """Parses a stream of server-sent events whose data is JSON."""
 
 from collections.abc import Iterator
+from itertools import zip_longest
 
 import msgspec
 
@@ -27,13 +28,13 @@ class ServerEventParser:
             self.pending = len(self._data)
         self._line.append(rest)
         self.pending += len(rest)
-        for line in lines:
+        for line, following in zip_longest(lines, lines[1:]):
             name, _, value = line.strip().partition(b":")
             if name == b"error":  # Older llama.cpp.
                 yield name, value
             elif name == b"data":
                 self._data += value.strip()
-            if self._data and (not line.strip() or _is_whole(self._data)):
+            if self._data and (following in (b"", b"\r") or not line.strip() or _is_whole(self._data)):
                 data, self._data = self._data, b""
                 yield b"data", data
 
