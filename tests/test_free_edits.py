@@ -21,6 +21,7 @@ EDITS = [
     ("Little did they know, their game was up.", "Their game was up."),
     ("She gave a small, knowing smile.", "She gave a small smile."),
     ("He had an unwavering, fierce gaze.", "He had a fierce gaze."),
+    ("It gave off a strange, otherworldly light.", "It gave off a strange light."),
     ("It was *impossibly* old.", "It was old."),
     ("Fog lay on the town like a shroud.", "Fog lay on the town."),
     ("A wave of dread filled her.", "Dread filled her."),
@@ -40,6 +41,8 @@ EDITS = [
     ("He moved it with a practiced ease.", "He moved it with ease."),
     ("He had the faintest ghost of a smile.", "He had a faint smile."),
     ("He let out a shaky breath.", "He breathed out."),
+    ("It was an intricate lock in an unassuming box.", "It was an elaborate lock in a modest box."),
+    ("A hum emanated from the vibrant green door.", "A hum came from the bright green door."),
     # The second half.
     ("It wasn't fear. It was awe.", "It was awe."),
     ("It ended not with a whimper, but with a roar.", "It ended with a roar."),
@@ -96,6 +99,9 @@ def test_an_entrys_own_edit_needs_no_request(written, posted):
         "He stopped — his voice dropped to a whisper.",
         '"Go," he said, his voice low and oddly familiar.',
         "It had a face of wax, no eyes, no mouth, just a smooth skin.",
+        "It gave off a strange, otherworldly sound.",
+        "The square was even more bustling.",
+        "The smell had emanated from the cellar.",
     ],
 )
 def test_an_unsure_rule_leaves_the_hit_to_the_editor(written):

@@ -93,6 +93,22 @@ async def test_a_gesture_is_found_in_the_present_tense_and_without_a_verb(gestur
     assert await found(inside(*(f"{lead}, {gesture}." for lead in ("Then", "Later", "Again")))) == [gesture]
 
 
+@pytest.mark.parametrize("action", ["smirks", "giggles softly"])
+async def test_a_short_action_in_the_middle_is_found_and_named(action):
+    replies = inside(*[f"*{action}*"] * 4)
+    assert await found(replies) == [action]
+    assert action in (await fitted(conversation(replies)))[1].messages[-1]["content"]
+
+
+@pytest.mark.parametrize("sentence", ["{} *works*.", "{}. *Never.*", "{}. **Thoughts**"])
+async def test_emphasis_is_no_action(sentence):
+    assert await found(inside(*map(sentence.format, ("Salt", "Good bread", "Old magic", "Sleep")))) == []
+
+
+async def test_a_short_action_that_the_card_shows_is_spared():
+    assert await found(inside(*["*smirks*"] * 4), card="Mira is sly. *smirks* She likes that.") == []
+
+
 async def test_a_part_of_the_body_with_one_verb_takes_three_earlier_replies():
     replies = inside(*(f"{lead} her voice dropped." for lead in ("Then", "Later", "Again", "Soon")))
     assert [await found(replies[:3]), await found(replies)] == [[], ["her voice dropped"]]

@@ -9,6 +9,8 @@ from bot.text import grammar
 from bot.text.grammar import words_of
 
 _LOOK = 300  # Characters of a sentence, on each side of a hit.
+_NEAR = 40  # Characters within which a word must not come twice.
+_SHORT_WORD = 6  # Letters. Such an adjective takes `-er`, and not `more`.
 _WORD_BEFORE = re.compile(r"([^\W_][\w'’-]*)(,?) [*_]*\Z")
 _WORD_AFTER = re.compile(r"[*_]*(,?) ([^\W_][\w'’-]*)")
 _STARTS = re.compile(r"""(?:\A|["“(])[*_]*(?:(?:And|But|Yet),? )?\Z""")
@@ -20,6 +22,7 @@ _LINKING = re.compile(
 _DEGREE = re.compile(
     r"(?:very|so|too|more|most|less|least|almost|nearly|quite|rather|not|as|how|and|or|but|yet|\w{3,}ly)"
 )
+_ADVERB = re.compile(r"(?<!world)ly *\Z")
 _NO_NOUN = grammar.AUXILIARIES | grammar.SUBJECTS | {"then", "now", "again", "enough", "too", "here", "there"}
 _EMPTY_NOUNS = ("thing", "one", "way")
 _PHRASE_START = re.compile(r"(?:, |\s?[—–]\s?)(?=[^,;:—–]*\Z)")
@@ -37,6 +40,7 @@ _MANNER = ("like ", "with ", "through ")
 _MOST_OWN_WORDS = 3  # Of content, beside a phrase's hit. With more it is likely to say something of its own.
 _GOES_FURTHER = re.compile(rf" (?:and|or) (?:{'|'.join(sorted(grammar.PREPOSITIONS))})\b| by\b")
 _HAS_SECOND_VERB = re.compile(r"[^.;!?—]*\b(?:and|or)\b")
+_HAS = re.compile(r"ha(?:d|s|ve|ving)|\w+['’](?:d|ve)")
 _DENIED = re.compile(r"(?:\b(?:not?|never|without|hardly)|n['’]t) (?:\w+ ){0,2}\Z")
 
 
@@ -75,7 +79,7 @@ def cut_words(hit: HitInSentence) -> Edit | None:
 
 def _without_modifier(hit: HitInSentence, end: int) -> Edit | None:
     """Cuts the hit up to `end`, if that is a modifier of the word after it."""
-    is_whole, is_adverb = end == hit.end, hit.said[: end - hit.start].rstrip().endswith("ly")
+    is_whole, is_adverb = end == hit.end, bool(_ADVERB.search(hit.said[: end - hit.start]))
     if is_whole and (hit.next in ("", *_NO_NOUN, *_EMPTY_NOUNS) or grammar.is_function_word(hit.next)):
         return None
     if _DEGREE.fullmatch(hit.previous) and not (is_adverb and hit.previous in grammar.CONJUNCTIONS):
@@ -98,7 +102,7 @@ def _without_modifier(hit: HitInSentence, end: int) -> Edit | None:
 def plain_words(hit: HitInSentence, words: str) -> Edit | None:
     """Puts the pack's words in the hit's place."""
     said, lower = hit.said, hit.said.lower()
-    if hit.after[:1] == "-" or hit.before[-1:] == "-" or _leans_on_its_words(hit):
+    if hit.after[:1] == "-" or hit.before[-1:] == "-" or _leans_on_its_words(hit, words):
         return None
     if not lower.endswith(f" {words.lower()}"):
         is_noun_gone = lower.rpartition(" ")[2] in _NOUNS_THAT_GO and hit.after[:1] == " "
@@ -108,6 +112,8 @@ def plain_words(hit: HitInSentence, words: str) -> Edit | None:
             return None  # `let out a breath that she had held`
         if words.endswith(" hard") and hit.next in ("with", "so", "enough", "like"):
             return None
+        if " " not in words and words.lower() in words_of(f"{hit.before[-_NEAR:]} {hit.after[:_NEAR]}"):
+            return None  # `a strange, strange light`
         has_new_subject = words.partition(" ")[0].lower() in grammar.SUBJECTS
         if has_new_subject and not (
             (_STARTS.search(hit.before) or hit.has_comma_before) and _ENDS.match(hit.after)
@@ -122,7 +128,7 @@ def plain_words(hit: HitInSentence, words: str) -> Edit | None:
     return None if is_needed or hit.previous in ("such", "even") else Edit(hit.start, end, "")
 
 
-def _leans_on_its_words(hit: HitInSentence) -> bool:
+def _leans_on_its_words(hit: HitInSentence, words: str) -> bool:
     """Tells whether the rest of the sentence fits only the words that the model chose."""
     said = hit.said.lower()
     has_object = hit.previous and not (
@@ -132,6 +138,8 @@ def _leans_on_its_words(hit: HitInSentence) -> bool:
         _GOES_FURTHER.match(hit.after)  # `down her spine and into her toes`, `dimly lit by`
         or (" help but " in said and _HAS_SECOND_VERB.match(hit.after))
         or (said.startswith("a ") and _DENIED.search(hit.before))  # `isn't a glimmer of hope`
+        or (" " not in said and hit.previous in ("more", "most") and len(words) <= _SHORT_WORD)  # `more busy`
+        or (words.endswith(("came from", "rang")) and _HAS.fullmatch(hit.previous))  # `had came`
         or (said.startswith("for the first time") and has_object)  # `saw her brother for once`
     )
 

@@ -21,6 +21,7 @@ _HIRAGANA = regex.compile(r"\p{Hiragana}")
 _UNSPACED_PERSON = regex.compile(r"[私僕俺我你他她]|\p{Han}{1,4}(?:さん|さま|くん|ちゃん|先生|先輩|[様殿君])")
 _HANGUL = regex.compile(r"\p{Hangul}")
 _JOINS_NOUNS = "のとやにでへ"
+_SHORT_ACTION = regex.compile(r"""(?<=(?:\A|[.!?…~"”*] |\n)\*)([A-Za-z]+)(?: [a-z]+)?[.!]?\*(?!\*)""")
 _TITLES = word_set("dr mr mrs ms st")
 _BEGINS = regex.compile(r"""[.!?…:\n"“*_(—]""")
 _PRONOUNS = (
@@ -93,6 +94,9 @@ def words_in(
                 or (_has_object(text, found.end()) and lemma not in _BODY and grammar.may_be_present(own))
             )
             lemma, previous = "" if is_person else lemma, own
+            if keys[-1] != _START and is_short_action(text, found.start()):  # It is read as an opener is.
+                words += [Word(found.start(), found.start(), _START, 0, is_edge=True)] * 2
+                keys += _START, _START
         keys.append(hash(lemma) if lemma else _PERSON)
         is_unspaced = found["unspaced"] is not None
         traits = (
@@ -108,6 +112,12 @@ def words_in(
         words.append(Word(found.start(), found.end(), keys[-1], hash(tuple(keys[-3:])), False, *traits))
         position = found.end()
     return words + [Word(position, position, _END, hash((*keys[-2:], _END)), is_edge=True)] * is_last
+
+
+def is_short_action(text: str, start: int) -> bool:
+    """Tells whether an action such as `*smirks*` or `*giggles softly*` begins at `start`."""
+    found = text[start - 1 : start] == "*" and _SHORT_ACTION.match(text, start)
+    return bool(found and grammar.may_be_present(found[1].lower()))
 
 
 def _grammar_of(lower: str, lemmas: Mapping[str, str]) -> tuple[str, str, bool, bool, bool]:
@@ -173,10 +183,10 @@ class Phrasing:
             for length in range(NUDGED_PIECE_LETTERS, min(len(part), _LONGEST_START) + 1)
             for key in (start_of(part), key_of(part[:length], lemmas))
         )
-        self.quoted_starts = frozenset(  # The first one and two words of the text, and of each quotation.
+        self.quoted_starts = frozenset(  # The first one and two words of the text, a quotation or an action.
             tuple(word.key for word in self.words[at : at + length])
             for at, first in enumerate(self.words)
-            if not first.is_edge and (at == 2 or text[first.start - 1] in "\"“'‘「«")
+            if not first.is_edge and (at == 2 or text[first.start - 1] in "\"“'‘「«*")
             for length in (1, 2)
         )
         self.pairs = frozenset(
