@@ -3,10 +3,11 @@
 import argparse
 import asyncio
 import json
+import random
 import re
 import time
 from pathlib import Path
-from statistics import mean
+from statistics import mean, quantiles
 
 from benchmarks.prose import real_model, recorded, sample, smollm2, write
 from bot import packs
@@ -16,14 +17,28 @@ from bot.chat.conversation import Turn
 
 ROWS = {"no pack": (), "overused": ("overused",), "all packs": packs.NAMES}
 SAMPLING = {"temperature": 0.8, "max_tokens": 230}
-AT_ONCE, CONTEXT = 16, 1024
+AT_ONCE, CONTEXT, DRAWS = 16, 1024, 2000
 
 
-def slop_rate(texts):
-    """Returns the slop words in 1,000."""
+def counted(texts):
+    """Returns each text's number of slop words, and of all words."""
     slop = {word for (word,) in sample("slop-words.json")}
-    words = re.findall(r"[a-z]+(?:'[a-z]+)?", " ".join(texts).lower().replace("’", "'"))
-    return 1000 * sum(word in slop for word in words) / len(words)
+    each = (re.findall(r"[a-z]+(?:'[a-z]+)?", text.lower().replace("’", "'")) for text in texts)
+    return [(sum(word in slop for word in words), len(words)) for words in each]
+
+
+def rate(counts):
+    """Returns the slop words in 1,000."""
+    slop, words = map(sum, zip(*counts, strict=True))
+    return 1000 * slop / words
+
+
+def change(before, after):
+    """Gives the change, and the middle 90% of the changes when the prompts are drawn again from these."""
+    chance, pairs = random.Random(0), list(zip(before, after, strict=True))
+    draws = (zip(*chance.choices(pairs, k=len(pairs)), strict=True) for _ in range(DRAWS))
+    low, *_, high = quantiles((rate(new) / rate(old) - 1 for old, new in draws), n=20)
+    return f"{rate(after) / rate(before) - 1:+.0%} ({low:+.0%} to {high:+.0%})"
 
 
 async def set_up(services, guild_id, names, sampling):
@@ -51,15 +66,15 @@ async def main(size, first, count, keep_in):
     print("| Packs | Slop words in 1,000 | Change | Requests a story | Words | Minutes |")
     print("|---|---|---|---|---|---|")
     async with real_model(smollm2(size), AT_ONCE, CONTEXT) as (app, relay):
-        rates = []
+        counts = []
         for guild_id, (row, names) in enumerate(ROWS.items(), 1):
             await set_up(app.services, guild_id, names, SAMPLING)
             relay.seen.clear()  # So each row has the same seeds.
             start = time.perf_counter()
             texts, tallies = zip(*await stories(app.services, guild_id, prompts), strict=True)
-            rates.append(slop_rate(texts))
+            counts.append(counted(texts))
             print(
-                f"| {row} | {rates[-1]:.1f} | {rates[-1] / rates[0] - 1:+.0%} "
+                f"| {row} | {rate(counts[-1]):.1f} | {change(counts[0], counts[-1])} "
                 f"| {mean(len(each.requests) for each in tallies):.2f} "
                 f"| {mean(len(text.split()) for text in texts):.0f} "
                 f"| {(time.perf_counter() - start) / 60:.1f} |",

@@ -41,6 +41,7 @@ EDITS = [
     ("He moved it with a practiced ease.", "He moved it with ease."),
     ("He had the faintest ghost of a smile.", "He had a faint smile."),
     ("He let out a shaky breath.", "He breathed out."),
+    ("At that, she felt a shiver run down her spine.", "At that, she shivered."),
     ("It was an intricate lock in an unassuming box.", "It was an elaborate lock in a modest box."),
     ("A hum emanated from the vibrant green door.", "A hum came from the bright green door."),
     # The second half.

@@ -47,6 +47,10 @@ async def test_a_first_piece_is_nudged_unless_a_common_word_needs_it(nudged, pro
     assert (token(" gle") in bias, token(" still") in bias) == (True, False)
 
 
+async def test_a_word_is_nudged_also_if_its_token_is_at_home_in_another_language(nudged, provider, token):
+    assert token(" pang") in await bias_for(nudged, provider)
+
+
 async def test_a_first_piece_that_a_players_rare_word_needs_is_spared(nudged, provider, token):
     bias = await bias_for(nudged, provider, "I see the gleeman.")
     assert (token(" gle") in bias, token(" scent") in bias) == (False, True)

@@ -135,7 +135,7 @@ class Lexicon:
         needs = {token: self._use.needed_in(token, entry.spellings) for token in ids}
         if not any(needs.values()):
             return
-        is_english = entry.text.lower() in self._tokens_by_word
+        is_english = entry.is_pack_nudge or entry.text.lower() in self._tokens_by_word
         protected = {"en", None if is_english else self._use.language_of(ids[0])}
         for token in ids:
             # There are fewer tokens in capitals, so more words share each: ` SOLD` also begins ` SOLDIER`.
