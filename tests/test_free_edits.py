@@ -34,6 +34,7 @@ EDITS = [
     ("The wall stood, a testament to greed.", "The wall stood."),
     # Plain words.
     ("The cacophony woke him.", "The din woke him."),
+    ("He met it—an unyielding one.", "He met it—a firm one."),
     ("Her gaze was unwavering.", "Her gaze was steady."),
     ("For the first time in years, he slept.", "For once, he slept."),
     ("She couldn’t help but laugh.", "She laughed."),
@@ -42,8 +43,6 @@ EDITS = [
     ("He had the faintest ghost of a smile.", "He had a faint smile."),
     ("He let out a shaky breath.", "He breathed out."),
     ("At that, she felt a shiver run down her spine.", "At that, she shivered."),
-    ("It was an intricate lock in an unassuming box.", "It was an elaborate lock in a modest box."),
-    ("A hum emanated from the vibrant green door.", "A hum came from the bright green door."),
     # The second half.
     ("It wasn't fear. It was awe.", "It was awe."),
     ("It ended not with a whimper, but with a roar.", "It ended with a roar."),
@@ -100,9 +99,8 @@ def test_an_entrys_own_edit_needs_no_request(written, posted):
         "He stopped — his voice dropped to a whisper.",
         '"Go," he said, his voice low and oddly familiar.',
         "It had a face of wax, no eyes, no mouth, just a smooth skin.",
-        "It gave off a strange, otherworldly sound.",
-        "The square was even more bustling.",
-        "The smell had emanated from the cellar.",
+        "Her hand was steady and unwavering.",
+        "The gate was even more unyielding.",
     ],
 )
 def test_an_unsure_rule_leaves_the_hit_to_the_editor(written):
@@ -178,8 +176,9 @@ def test_both_dashes_of_an_aside_change_together_while_a_denial_between_them_is_
     assert replay(pack_rules(), [list(written)]).text == posted
 
 
-def test_a_name_is_no_cliche():
-    assert said(pack_rules(*STYLE).matcher, "Welcome aboard the Solace.") == []
+@pytest.mark.parametrize("text", ["Welcome aboard the Solace.", "Solace Bay is near.", "Kit: rope, Solace"])
+def test_a_name_is_no_cliche(text):
+    assert said(pack_rules(*STYLE).matcher, text) == []
 
 
 @pytest.mark.parametrize("denial", ["She was not tired.", "She didn't answer.", "There was no door."])

@@ -93,15 +93,16 @@ async def test_a_gesture_is_found_in_the_present_tense_and_without_a_verb(gestur
     assert await found(inside(*(f"{lead}, {gesture}." for lead in ("Then", "Later", "Again")))) == [gesture]
 
 
-@pytest.mark.parametrize("action", ["smirks", "giggles softly"])
-async def test_a_short_action_in_the_middle_is_found_and_named(action):
-    replies = inside(*[f"*{action}*"] * 4)
+@pytest.mark.parametrize("action", ["smirks", "sigh", "giggles softly", "softly giggles", "she smirks"])
+@pytest.mark.parametrize("shape", ["{}. *{}*", "{} _{}_", "{}, *{}~*", "{} 😏 *{}...*"])
+async def test_a_short_action_in_the_middle_is_found_and_named(action, shape):
+    replies = inside(*(shape.format(lead, action) for lead in ("Salt", "Good bread", "Old magic", "Sleep")))
     assert await found(replies) == [action]
     assert action in (await fitted(conversation(replies)))[1].messages[-1]["content"]
 
 
-@pytest.mark.parametrize("sentence", ["{} *works*.", "{}. *Never.*", "{}. **Thoughts**"])
-async def test_emphasis_is_no_action(sentence):
+@pytest.mark.parametrize("sentence", ["{} *works*.", "{}. *Always.*", "{}.\n*Quests*\n", "{}. **Waves**"])
+async def test_emphasis_or_a_heading_is_no_action(sentence):
     assert await found(inside(*map(sentence.format, ("Salt", "Good bread", "Old magic", "Sleep")))) == []
 
 

@@ -40,7 +40,6 @@ _MANNER = ("like ", "with ", "through ")
 _MOST_OWN_WORDS = 3  # Of content, beside a phrase's hit. With more it is likely to say something of its own.
 _GOES_FURTHER = re.compile(rf" (?:and|or) (?:{'|'.join(sorted(grammar.PREPOSITIONS))})\b| by\b")
 _HAS_SECOND_VERB = re.compile(r"[^.;!?—]*\b(?:and|or)\b")
-_HAS = re.compile(r"ha(?:d|s|ve|ving)|\w+['’](?:d|ve)")
 _DENIED = re.compile(r"(?:\b(?:not?|never|without|hardly)|n['’]t) (?:\w+ ){0,2}\Z")
 
 
@@ -113,7 +112,7 @@ def plain_words(hit: HitInSentence, words: str) -> Edit | None:
         if words.endswith(" hard") and hit.next in ("with", "so", "enough", "like"):
             return None
         if " " not in words and words.lower() in words_of(f"{hit.before[-_NEAR:]} {hit.after[:_NEAR]}"):
-            return None  # `a strange, strange light`
+            return None  # `steady and steady`
         has_new_subject = words.partition(" ")[0].lower() in grammar.SUBJECTS
         if has_new_subject and not (
             (_STARTS.search(hit.before) or hit.has_comma_before) and _ENDS.match(hit.after)
@@ -138,8 +137,7 @@ def _leans_on_its_words(hit: HitInSentence, words: str) -> bool:
         _GOES_FURTHER.match(hit.after)  # `down her spine and into her toes`, `dimly lit by`
         or (" help but " in said and _HAS_SECOND_VERB.match(hit.after))
         or (said.startswith("a ") and _DENIED.search(hit.before))  # `isn't a glimmer of hope`
-        or (" " not in said and hit.previous in ("more", "most") and len(words) <= _SHORT_WORD)  # `more busy`
-        or (words.endswith(("came from", "rang")) and _HAS.fullmatch(hit.previous))  # `had came`
+        or (" " not in said and hit.previous in ("more", "most") and len(words) <= _SHORT_WORD)  # `more firm`
         or (said.startswith("for the first time") and has_object)  # `saw her brother for once`
     )
 

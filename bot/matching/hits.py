@@ -12,7 +12,8 @@ from bot.text.spans import RegionKind
 from bot.text.view import View
 
 _CONTEXT = 300  # Characters before a sentence that help to tell its language.
-_NAME = re.compile(r"(?<=[^\W\d_] )[A-Z][a-z]")  # A capital in mid-sentence: `aboard the Solace`.
+# A capital in mid-sentence, or before another: `aboard the Solace`, `rope, Solace`, `Solace Bay is near`.
+_NAME = re.compile(r"(?:(?<=[^\W\d_] )|(?<=[^\W\d_], ))[A-Z][a-z]|[A-Z][a-z]+ [A-Z][a-z]")
 
 
 class Hit(NamedTuple):

@@ -21,7 +21,12 @@ _HIRAGANA = regex.compile(r"\p{Hiragana}")
 _UNSPACED_PERSON = regex.compile(r"[私僕俺我你他她]|\p{Han}{1,4}(?:さん|さま|くん|ちゃん|先生|先輩|[様殿君])")
 _HANGUL = regex.compile(r"\p{Hangul}")
 _JOINS_NOUNS = "のとやにでへ"
-_SHORT_ACTION = regex.compile(r"""(?<=(?:\A|[.!?…~"”*] |\n)\*)([A-Za-z]+)(?: [a-z]+)?[.!]?\*(?!\*)""")
+_ACTIONS = """beam blink blush bow chuckl cough frown gasp giggl grin groan growl gulp huff hum laugh nod
+    pout purr scoff shiver shrug sigh smil smirk snicker sniff snort stretch wav wink yawn"""
+_SHORT_ACTION = regex.compile(  # One or two words in italics, of which one is such a verb.
+    rf"(?i)(?<=(?<![*\w])[*_])(?=(?:[a-z]+ )?(?:{'|'.join(_ACTIONS.split())})(?:e?s?|.?ed|.?ing)(?![a-z]))"
+    r"[a-z]+(?: [a-z]+)?[.!~…]*[*_](?![*_])"
+)
 _TITLES = word_set("dr mr mrs ms st")
 _BEGINS = regex.compile(r"""[.!?…:\n"“*_(—]""")
 _PRONOUNS = (
@@ -116,8 +121,7 @@ def words_in(
 
 def is_short_action(text: str, start: int) -> bool:
     """Tells whether an action such as `*smirks*` or `*giggles softly*` begins at `start`."""
-    found = text[start - 1 : start] == "*" and _SHORT_ACTION.match(text, start)
-    return bool(found and grammar.may_be_present(found[1].lower()))
+    return text[start - 1 : start] in ("*", "_") and _SHORT_ACTION.match(text, start) is not None
 
 
 def _grammar_of(lower: str, lemmas: Mapping[str, str]) -> tuple[str, str, bool, bool, bool]:
@@ -162,7 +166,7 @@ class Phrasing:
         first = _WORD.search(text)
         self.lemmas = lemmas
         self.words = words_in(text, first.start() if first else 0, len(text), lemmas)
-        self.runs = frozenset(word.run for word in self.words[2:])
+        self.runs = frozenset(word.run for word in self.words if word.run)
         keys = [word.key for word in self.words if word.is_content]
         named = (
             name
@@ -186,7 +190,7 @@ class Phrasing:
         self.quoted_starts = frozenset(  # The first one and two words of the text, a quotation or an action.
             tuple(word.key for word in self.words[at : at + length])
             for at, first in enumerate(self.words)
-            if not first.is_edge and (at == 2 or text[first.start - 1] in "\"“'‘「«*")
+            if not first.is_edge and (at == 2 or text[first.start - 1] in "\"“'‘「«*_")
             for length in (1, 2)
         )
         self.pairs = frozenset(
