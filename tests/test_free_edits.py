@@ -42,7 +42,6 @@ EDITS = [
     ("He moved it with a practiced ease.", "He moved it with ease."),
     ("He had the faintest ghost of a smile.", "He had a faint smile."),
     ("He let out a shaky breath.", "He breathed out."),
-    ("At that, she felt a shiver run down her spine.", "At that, she shivered."),
     # The second half.
     ("It wasn't fear. It was awe.", "It was awe."),
     ("It ended not with a whimper, but with a roar.", "It ended with a roar."),

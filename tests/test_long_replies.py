@@ -21,7 +21,13 @@ from tests.test_output_check import matcher
 PARTS = ["word ", "bad", " bad ", "b", "ad", "\n", ". ", "*", "||", "`", "[a](https://a.b)", "<i>", "```\n"]
 # Each step takes some characters back, and adds others.
 STEPS = st.lists(st.tuples(st.sampled_from([0, 0, 1, 5, 70]), st.lists(st.sampled_from(PARTS), max_size=15)))
-LONG_CODE = ["<!-- {}", "<style>{}</style>", "\n\n    {}\n    more\n", "<!-- {0} --> Sorry, Tom. <!-- {0}"]
+# Each shape of code, with a number of readings that it exceeds if each ban has all of it read again.
+LONG_CODE = {
+    "<!-- {}": 20,
+    "<style>{}</style>": 20,
+    "\n\n    {}\n    more\n": 20,
+    "<!-- {0} --> Sorry, Tom. <!-- {0}": 15,
+}
 
 
 def growing(steps):
@@ -107,7 +113,7 @@ def with_bans_in_code(shape, bans, dialect=Dialect.DISCORD, release=Release.RETR
 
 
 def test_long_code_is_not_read_again_for_each_ban_in_it():
-    assert with_bans_in_code(LONG_CODE[0], 100)[1] < 25
+    assert with_bans_in_code("<!-- {}", 100)[1] < 25
 
 
 @pytest.mark.parametrize("release", Release)
@@ -116,8 +122,8 @@ def test_long_code_is_not_read_again_for_each_ban_in_it():
 def test_each_kind_of_code_gives_the_same_reply_without_being_read_again(
     monkeypatch, shape, dialect, release
 ):
-    expected, _ = with_bans_in_code(shape, 20, dialect, release)  # It is short, and so is read 26 times.
+    expected, _ = with_bans_in_code(shape, 20, dialect, release)  # Short code is read again for each ban.
     monkeypatch.setattr(view, "_LONG_CODE", 100)
     posted, readings = with_bans_in_code(shape, 20, dialect, release)
     assert posted == expected
-    assert readings < 20
+    assert readings < LONG_CODE[shape]

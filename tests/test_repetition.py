@@ -106,6 +106,11 @@ async def test_emphasis_or_a_heading_is_no_action(sentence):
     assert await found(inside(*map(sentence.format, ("Salt", "Good bread", "Old magic", "Sleep")))) == []
 
 
+async def test_a_players_emphasis_does_not_spare_an_opener():
+    replies = [f"Well, {ending.lower()}" for ending in ENDINGS]
+    assert await found(replies, player="You did *well* today.") == ["Well"]
+
+
 async def test_a_short_action_that_the_card_shows_is_spared():
     assert await found(inside(*["*smirks*"] * 4), card="Mira is sly. *smirks* She likes that.") == []
 

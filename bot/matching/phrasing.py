@@ -190,7 +190,7 @@ class Phrasing:
         self.quoted_starts = frozenset(  # The first one and two words of the text, a quotation or an action.
             tuple(word.key for word in self.words[at : at + length])
             for at, first in enumerate(self.words)
-            if not first.is_edge and (at == 2 or text[first.start - 1] in "\"“'‘「«*_")
+            if not first.is_edge and (self.words[at - 1].is_edge or text[first.start - 1] in "\"“'‘「«")
             for length in (1, 2)
         )
         self.pairs = frozenset(
