@@ -1,6 +1,7 @@
 """Helpers that run the engine without a database or Discord."""
 
 import asyncio
+import selectors
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field, replace
 from functools import cache, lru_cache
@@ -106,7 +107,15 @@ class Replay(Client):
         yield SimpleNamespace(content_type="text/event-stream", content=SimpleNamespace(readany=readany))
 
 
+class _NoSockets(selectors.DefaultSelector):
+    def select(self, timeout=None):
+        return [] if timeout == 0 else super().select(timeout)  # A replay has none, so it need not ask.
+
+
 class _OneThreadLoop(asyncio.SelectorEventLoop):
+    def __init__(self):
+        super().__init__(_NoSockets())
+
     def run_in_executor(self, _executor, work, *given):
         async def done_here():
             return work(*given)

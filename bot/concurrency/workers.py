@@ -15,7 +15,6 @@ Result = TypeVar("Result")
 
 _WATCH_SECONDS = 0.05
 _PATIENCE = 6  # Wall time allowed for each second of the processor's, since a busy machine gives little.
-_NICENESS = 10  # Replies go first.
 
 
 class WorkerError(Exception):
@@ -28,7 +27,7 @@ def call(function: Callable[..., Result], *arguments: Any, seconds: float, megab
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
     deadline = time.monotonic() + seconds * _PATIENCE
     with subprocess.Popen(
-        [sys.executable, "-P", "-m", __name__],
+        [sys.executable, "-P", "-m", f"{__package__}.worker_main"],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,  # A traceback may quote an upload or a reply.
@@ -57,10 +56,3 @@ def _has_used(pid: int, seconds: float, megabytes: int) -> bool:
         return sum(process.cpu_times()[:2]) > seconds or process.memory_info().rss > megabytes * 1e6
     except psutil.Error:
         return False
-
-
-if __name__ == "__main__":
-    if hasattr(os, "nice"):
-        os.nice(_NICENESS)
-    work, given = pickle.loads(pickle.load(sys.stdin.buffer))
-    pickle.dump(work(*given), sys.stdout.buffer)
