@@ -20,6 +20,8 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if _SERVICES.isdisjoint(item.fixturenames):
             item.add_marker("quick")
+    # One process begins with those that load a vocabulary, so that the other need not load it too.
+    items.sort(key=lambda item: "vocabulary_cache" not in item.fixturenames)
     gc.freeze()
     gc.set_threshold(200_000, 50, 100)  # A full collection walks every loaded vocabulary and dictionary.
     gc.enable()

@@ -23,7 +23,7 @@ lists = st.lists(st.sampled_from(TERMS), min_size=1, max_size=4, unique=True)
 
 
 @cache
-def _one_of(*options):
+def one_of(*options):
     """Returns a strategy that is built once. Building one costs more than drawing from it."""
     return st.sampled_from(options)
 
@@ -31,16 +31,16 @@ def _one_of(*options):
 def _run(draw, words, spans, most=4):
     """Draws words and spans. A span may hold several sentences, but no span with its own mark."""
     text = ""
-    for _ in range(draw(_one_of(*range(1, most + 1)))):
+    for _ in range(draw(one_of(*range(1, most + 1)))):
         if text:
-            text += draw(_one_of(" ", " ", " ", ", ", ". ", ". ", "! "))
-        if len(spans) > 6 and draw(_one_of(True, False, False)):
-            opener, closer = draw(_one_of(*spans))
+            text += draw(one_of(" ", " ", " ", ", ", ". ", ". ", "! "))
+        if len(spans) > 6 and draw(one_of(True, False, False)):
+            opener, closer = draw(one_of(*spans))
             others = [span for span in spans if span[0][0] != opener[0]]
             inner = _run(draw, [word for word in words if opener[0] not in word], others)
-            text += opener + inner + draw(_one_of("", ".")) + closer
+            text += opener + inner + draw(one_of("", ".")) + closer
         else:
-            text += draw(_one_of(*words))
+            text += draw(one_of(*words))
     return text
 
 
@@ -48,12 +48,12 @@ def _run(draw, words, spans, most=4):
 def replies(draw, words=PLAIN_WORDS + RISKY_WORDS):
     """Draws a reply in which every span is closed."""
     lines = [
-        draw(_one_of("", "", "", "> ", "-# ", "## "))
+        draw(one_of("", "", "", "> ", "-# ", "## "))
         + _run(draw, words, _SPANS + _QUOTES, 6)
-        + draw(_one_of(".", "", "?"))
-        for _ in range(draw(_one_of(1, 2, 3, 4)))
+        + draw(one_of(".", "", "?"))
+        for _ in range(draw(one_of(1, 2, 3, 4)))
     ]
-    return draw(_one_of("\n", "\n\n")).join(lines)
+    return draw(one_of("\n", "\n\n")).join(lines)
 
 
 def _leaves(node):

@@ -7,6 +7,7 @@ import itertools
 import json
 import re
 from dataclasses import dataclass
+from functools import cache
 
 from hypothesis import given
 from hypothesis import strategies as st
@@ -18,6 +19,7 @@ from bot.errors import Cause
 from bot.matching.matcher import Matcher
 from bot.providers.failures import ProviderError
 from tests.engines import HELLO, IN_SERVE, Replay, collect, pack_rules, run_in_one_thread, target_of
+from tests.roleplay import one_of
 from tests.test_output_check import streams
 
 TERMS = ["sorry", "deep breath", "smirks", "微笑"]
@@ -36,6 +38,7 @@ NOT_PROSE = [
 BLOCKS = ["```sql\n-- Elara — dimly lit\n```", "<style>.a--b { top: 0 }</style>"]
 WRAPPERS = [("", ""), ("", ""), ("*", "*"), ('"', '"'), ("<b>", "</b>"), ('<p class="a--b">', "</p>")]
 LIES = ["", "Bananas.", "Sure! Here it is.", "1. No.\n2. Yes.", "I am sorry.", '"', "<b>", "I can't help."]
+_REQUESTS = st.sampled_from([HELLO, IN_SERVE])
 
 
 @dataclass
@@ -46,14 +49,17 @@ class Written:
     documents: int  # Lines of JSON.
 
 
+@cache
+def some_of(*options, most=None):
+    return st.lists(one_of(*options), min_size=1, max_size=most)
+
+
 @st.composite
 def replies(draw):
     numbers, safe_words, not_prose, documents = itertools.count(), [], [], 0
 
     def clause(others):
-        parts = draw(
-            st.lists(st.sampled_from([None, None, None, *SMALL, *HITS, *others]), min_size=1, max_size=5)
-        )
+        parts = draw(some_of(None, None, None, *SMALL, *HITS, *others, most=5))
         parts = [part or "word" + "".join("abcdefghij"[int(n)] for n in str(next(numbers))) for part in parts]
         if not set(parts) & set(HITS):
             safe_words.extend(part for part in parts if part.startswith("word"))
@@ -65,15 +71,15 @@ def replies(draw):
     def sentences(others, wrappers):
         made = []
         for _ in range(draw(st.integers(1, 3))):
-            opener, closer = draw(st.sampled_from(wrappers))
+            opener, closer = draw(one_of(*wrappers))
             not_prose.extend(re.findall("<.*?>", opener))
             clauses = [clause(others) for _ in range(draw(st.integers(1, 3)))]
-            made.append(opener + draw(st.sampled_from([", ", " — "])).join(clauses) + "." + closer)
+            made.append(opener + draw(one_of(", ", " — ")).join(clauses) + "." + closer)
             not_prose.extend(re.findall("<.*?>", closer))
         return " ".join(made)
 
     lines = []
-    for kind in draw(st.lists(st.sampled_from(["prose", "prose", "json", "block"]), min_size=1, max_size=4)):
+    for kind in draw(some_of("prose", "prose", "json", "block", most=4)):
         if kind == "prose":
             lines.append(sentences(NOT_PROSE, WRAPPERS))
         elif kind == "json":
@@ -83,7 +89,7 @@ def replies(draw):
             )
             documents += 1
         else:
-            lines.append(draw(st.sampled_from(BLOCKS)))
+            lines.append(draw(one_of(*BLOCKS)))
             not_prose.append(lines[-1])
     return Written("\n".join(lines), safe_words, not_prose, documents)
 
@@ -93,12 +99,12 @@ def lists(draw):
     """Draws bans, and rules that hold them with some replacements, preferences and perhaps the packs."""
     bans, entries = [], []
     for term in TERMS:
-        value = draw(st.sampled_from([-100, -100, -50, None]))
+        value = draw(one_of(-100, -100, -50, None))
         if value:
             entries.append(text_entry(term, value, "word"))
         if value == -100:
             bans.append(term)
-            if (new := draw(st.sampled_from([None, None, "", "plain", 'a "b" \\ c']))) is not None:
+            if (new := draw(one_of(None, None, "", "plain", 'a "b" \\ c'))) is not None:
                 entries[-1] = with_replacement(entries[-1], new)
     layers = [pack_rules(*packs.NAMES).matcher] * draw(st.booleans())
     return bans, Rules(Matcher.layered([*layers, Rules.compile(entries).matcher]))
@@ -123,16 +129,12 @@ class Unhelpful(Replay):
 def results(draw):
     written, (bans, rules) = draw(replies()), draw(lists())
     failures = [Cause.RATE, Cause.TIMEOUT, Cause.GARBLED]
-    client = Unhelpful(
-        draw(streams(st.just(written.text))), draw(st.lists(st.sampled_from(LIES + failures), min_size=1))
-    )
+    client = Unhelpful(draw(streams(st.just(written.text))), draw(some_of(*LIES, *failures)))
     target, asked = (
-        target_of(draw(st.sampled_from(["deepseek", "google"]))),
-        draw(st.sampled_from([HELLO, IN_SERVE])),
+        target_of(draw(one_of("deepseek", "google"))),
+        draw(_REQUESTS),
     )
-    result = run_in_one_thread(
-        collect(Engine(client).reply(rules, target, asked, draw(st.sampled_from(Release))))
-    )
+    result = run_in_one_thread(collect(Engine(client).reply(rules, target, asked, draw(one_of(*Release)))))
     assert result.failure is None
     return written, bans, result
 
