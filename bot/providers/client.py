@@ -116,7 +116,7 @@ class Client:
             async with self._http.request(
                 method, request.url, data=data, headers=headers, timeout=timeout, allow_redirects=False
             ) as response:
-                has_answered = True
+                has_answered, data = True, None  # A long prompt need not stay in memory twice.
                 if response.status != 200:
                     body = await read_whole(endpoint, response)
                     raise endpoint.error_in(response.status, body, response.headers)

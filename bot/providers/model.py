@@ -89,7 +89,7 @@ class Model:
         while True:
             target = self.target.with_quirks(suspected)
             request = self._protocol.request(target, prompt)
-            usage, said, has_answered, is_paid, is_finished = None, [], False, True, False
+            usage, said, has_answered, is_paid, is_finished = None, "", False, True, False
             try:
                 async with aclosing(self._events(target, prompt, request)) as events:
                     async for event in events:
@@ -100,7 +100,7 @@ class Model:
                             usage = event
                             continue
                         if isinstance(event, Text | Reasoning | Declined):
-                            said.append(event.text)
+                            said += event.text
                         elif isinstance(event, WasReasoning):
                             self.learn(Quirks(omits_opening_tag=True), prompt)
                         if isinstance(event, Reasoning) and event.text.strip():
@@ -127,7 +127,7 @@ class Model:
                 if is_paid:
                     # Some providers send zeros with each chunk, and the real figures only at the end.
                     if not (usage and (is_finished or usage.completion_tokens)):
-                        usage = estimate_usage(request.messages, "".join(said), usage)
+                        usage = estimate_usage(request.messages, said, usage)
                     on_usage(usage)
                     self._client.on_usage(target.endpoint, target.name, usage)
 
