@@ -44,6 +44,7 @@ from bot.providers.client import Client, Endpoint, http_session
 from bot.providers.profiles import PROFILES
 from bot.providers.resolver import Resolver
 from bot.settings import Settings
+from bot.storage.count_store import CountStore
 from bot.storage.database import Database, open_database
 from bot.storage.embedded import database_url
 from bot.storage.listener import listen
@@ -51,7 +52,6 @@ from bot.storage.migrations import migrate
 from bot.storage.retention import Retention
 from bot.storage.roleplay import RoleplayStore
 from bot.storage.servers import ServerStore
-from bot.storage.tallies import Tallies
 from bot.storage.usage import UsageStore
 from bot.storage.vault import Vault, open_vault
 from bot.ui.client import Hushword, invite_link
@@ -77,7 +77,7 @@ class App:
     vocabularies: VocabularyStore
     catalogue: Catalogue
     client: Client
-    tallies: Tallies
+    tallies: CountStore
     vault: Vault
     meter: UsageMeter
 
@@ -130,7 +130,7 @@ def _wire(
     vocabularies: VocabularyStore,
     vault: Vault,
 ) -> App:
-    store, tallies = ServerStore(database), Tallies(database)
+    store, tallies = ServerStore(database), CountStore(database)
     meter = UsageMeter(UsageStore(database), settings.operator_daily_tokens)
     client = Client(http, settings.provider_timeout, settings.reply_timeout)
     catalogue = Catalogue(client, settings.data_dir)

@@ -12,8 +12,8 @@ from prometheus_client.registry import Collector
 from bot.chat.meter import UsageMeter
 from bot.errors import UserError
 from bot.settings import Settings
+from bot.storage.count_store import CountStore
 from bot.storage.database import Database, DatabaseError
-from bot.storage.tallies import Tallies
 
 _COUNTERS = {
     "replies": "Replies begun",
@@ -34,7 +34,7 @@ _USAGE = {
 
 
 class _Replies(Collector):
-    def __init__(self, tallies: Tallies, in_flight: Callable[[], int]) -> None:
+    def __init__(self, tallies: CountStore, in_flight: Callable[[], int]) -> None:
         self._tallies, self._in_flight = tallies, in_flight
 
     def collect(self) -> Iterator[Metric]:
@@ -65,7 +65,7 @@ async def _answers(database: Database) -> bool:
 async def serve_health(
     settings: Settings,
     database: Database,
-    tallies: Tallies,
+    tallies: CountStore,
     is_connected: Callable[[], bool],
     in_flight: Callable[[], int],
     meter: UsageMeter,

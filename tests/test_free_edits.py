@@ -35,6 +35,7 @@ EDITS = [
     # Plain words.
     ("The cacophony woke him.", "The din woke him."),
     ("He met it—an unyielding one.", "He met it—a firm one."),
+    ("He met it...an unyielding one.", "He met it...a firm one."),
     ("Her gaze was unwavering.", "Her gaze was steady."),
     ("For the first time in years, he slept.", "For once, he slept."),
     ("She couldn’t help but laugh.", "She laughed."),
@@ -100,6 +101,9 @@ def test_an_entrys_own_edit_needs_no_request(written, posted):
         "It had a face of wax, no eyes, no mouth, just a smooth skin.",
         "Her hand was steady and unwavering.",
         "The gate was even more unyielding.",
+        "The smell had slowly wafted from the cellar.",
+        "Relief had washed over her.",
+        "She thought, Maybe, just maybe, it is late.",
     ],
 )
 def test_an_unsure_rule_leaves_the_hit_to_the_editor(written):

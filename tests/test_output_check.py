@@ -71,7 +71,7 @@ def matcher(*terms, value=-100):
         ("/^Ah,/", '"Ah, you came."', "Ah,"),
         ("/^Ah,/", "Yes. *“Ah, you came.”*", "Ah,"),
         ("/^Ah,/", "And ah, you came.", None),
-        ("/(?-i:sorry)/", "SORRY, Tom. *SORRY*, Ann. So **so**rry.", "so**rry"),
+        ("/(?s-i:sorry)/", "SORRY, Tom. *SORRY*, Ann. So **so**rry.", "so**rry"),
         ("example", "See [this](https://example.com).", None),
         ("deep breath", "A [deep](no link) breath.", None),
         ("deep breath", "A deep -# breath.", None),

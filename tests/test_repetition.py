@@ -93,7 +93,9 @@ async def test_a_gesture_is_found_in_the_present_tense_and_without_a_verb(gestur
     assert await found(inside(*(f"{lead}, {gesture}." for lead in ("Then", "Later", "Again")))) == [gesture]
 
 
-@pytest.mark.parametrize("action", ["smirks", "sigh", "giggles softly", "softly giggles", "she smirks"])
+@pytest.mark.parametrize(
+    "action", ["smirks", "sigh", "giggles softly", "softly giggles", "she smirks", "tilts head"]
+)
 @pytest.mark.parametrize("shape", ["{}. *{}*", "{} _{}_", "{}, *{}~*", "{} 😏 *{}...*"])
 async def test_a_short_action_in_the_middle_is_found_and_named(action, shape):
     replies = inside(*(shape.format(lead, action) for lead in ("Salt", "Good bread", "Old magic", "Sleep")))
@@ -101,7 +103,17 @@ async def test_a_short_action_in_the_middle_is_found_and_named(action, shape):
     assert action in (await fitted(conversation(replies)))[1].messages[-1]["content"]
 
 
-@pytest.mark.parametrize("sentence", ["{} *works*.", "{}. *Always.*", "{}.\n*Quests*\n", "{}. **Waves**"])
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "{} *works*.",
+        "{}. *Always.*",
+        "{}.\n*Quests*\n",
+        "{}. **Waves**",
+        "{}: *Yawning Portal*",
+        "{}, a *long bow*",
+    ],
+)
 async def test_emphasis_or_a_heading_is_no_action(sentence):
     assert await found(inside(*map(sentence.format, ("Salt", "Good bread", "Old magic", "Sleep")))) == []
 
@@ -112,7 +124,7 @@ async def test_a_players_emphasis_does_not_spare_an_opener():
 
 
 async def test_a_short_action_that_the_card_shows_is_spared():
-    assert await found(inside(*["*smirks*"] * 4), card="Mira is sly. *smirks* She likes that.") == []
+    assert await found(inside(*["*smirks*"] * 4), card="Mira: Hi. *smirks at you* Sit.") == []
 
 
 async def test_a_part_of_the_body_with_one_verb_takes_three_earlier_replies():

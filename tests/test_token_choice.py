@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from benchmarks.languages import RunningText, todays_ids
 from bot.bias import bias_map
-from bot.bias.bias_map import Standing
+from bot.bias.bias_map import BiasStatus
 from bot.bias.entries import Tokenization, id_entry, text_entry, with_case, with_forms, with_replacement
 from bot.bias.lexicon import Lexicon
 from bot.presets import reading
@@ -118,7 +118,7 @@ def test_an_entry_that_an_exception_frees_is_outweighed(o200k):
         [text_entry("sorry", -100, "tokens"), text_entry("sorry", 0, "word")]
     )
     freed = bias_map.tokens_of(exception, o200k.vocab_info)
-    assert bias_map.standing(ban, o200k.vocab_info, {}, freed=freed) is Standing.OUTWEIGHED
+    assert bias_map.standing(ban, o200k.vocab_info, {}, freed=freed) is BiasStatus.OUTWEIGHED
 
 
 def test_punctuation_takes_the_tokens_that_contain_it(o200k):
@@ -164,7 +164,7 @@ def test_over_the_cap_the_strongest_main_ids_are_kept_first(o200k):
     assert set(bias_map.build([weak, strong], o200k.vocab_info, 8)) == mains[0] | mains[1]
     sent = bias_map.build([weak, strong], o200k.vocab_info, 4)
     assert set(sent) == mains[1]
-    assert bias_map.standing(weak, o200k.vocab_info, sent) is Standing.OVER_CAP
+    assert bias_map.standing(weak, o200k.vocab_info, sent) is BiasStatus.OVER_CAP
 
 
 def test_token_ids_pass_whatever_the_family(o200k):

@@ -7,7 +7,7 @@ from bot.admin.agreement import needing_agreement
 from bot.admin.overruling import Allowance, allowances
 from bot.admin.overview import EntryCounts, EntryView, Overview
 from bot.bias import bias_map, doubts
-from bot.bias.bias_map import Standing
+from bot.bias.bias_map import BiasStatus
 from bot.bias.entries import BAN, Entry, Merge
 from bot.concurrency.pacing import paced
 from bot.lists.replacing import spoiled
@@ -61,7 +61,7 @@ def account(overview: Overview, merged: Merge, *, wants_forms: bool = False) -> 
         [
             e.id
             for e in paced(touched)
-            if e.match == "word" and overview.standing(e) is Standing.NO_SAFE_TOKEN
+            if e.match == "word" and overview.standing(e) is BiasStatus.NO_SAFE_TOKEN
         ],
         list(spoiled(overview.server.list_of(scope), overview.plan.matcher)),
         [entry for entry in discouraged if not is_common_word(entry, language)],

@@ -31,8 +31,8 @@ from bot.matching.overuse import Overused
 from bot.matching.scanner import all_hits
 from bot.providers.model import body_for
 from bot.providers.profile import Form
+from bot.storage.count_store import CountStore
 from bot.storage.log import LoggedChange
-from bot.storage.tallies import Tallies
 
 COSTLIEST = 3
 SAMPLE_TEXT = "(your message)"
@@ -48,7 +48,7 @@ class Enforcement:
 
 
 @dataclass(frozen=True)
-class Editing:
+class EditorStatus:
     overview: Overview
     obstacle: str = ""  # Why the editing model that is set may not be asked now.
     notices: Sequence[str] = ()  # Why repairs make fewer requests than they could.
@@ -62,7 +62,7 @@ class Status:
     tallies: Counter[str]
     last_reply: LastReply
     enforcement: Enforcement
-    editing: Editing
+    editing: EditorStatus
     costliest: Sequence[tuple[Entry, int]] = ()  # With the tokens that their repairs have cost.
 
 
@@ -71,7 +71,7 @@ class RequestBody:
     overview: Overview
     body: bytes
     temporary: Sequence[tuple[int, str]]
-    editing: Editing
+    editing: EditorStatus
 
 
 @dataclass(frozen=True)
@@ -86,7 +86,7 @@ class TextTrial:
 
 
 class Diagnostics:
-    def __init__(self, updater: ServerUpdater, router: Router, tallies: Tallies, chat: Chat) -> None:
+    def __init__(self, updater: ServerUpdater, router: Router, tallies: CountStore, chat: Chat) -> None:
         self._updater = updater
         self._router = router
         self._tallies = tallies
@@ -112,14 +112,14 @@ class Diagnostics:
             await asyncio.to_thread(_costliest, entries, tallies),
         )
 
-    async def editing(self, guild_id: int) -> Editing:
+    async def editing(self, guild_id: int) -> EditorStatus:
         return self._editing(await self._updater.look(guild_id))
 
-    def _editing(self, overview: Overview) -> Editing:
+    def _editing(self, overview: Overview) -> EditorStatus:
         if (route := overview.route) is None:
-            return Editing(overview)
+            return EditorStatus(overview)
         notices = self._chat.notices(route) if overview.plan.matcher.size or route.editor else ()
-        return Editing(overview, self._chat.editor(route)[1], notices)
+        return EditorStatus(overview, self._chat.editor(route)[1], notices)
 
     async def enforcement(self, overview: Overview) -> Enforcement:
         output = overview.server.config.output

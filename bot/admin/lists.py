@@ -34,8 +34,8 @@ from bot.lists.replacing import added
 from bot.lists.screening import is_past_vocabulary
 from bot.lists.search import containing
 from bot.patterns import replacements
+from bot.storage.count_store import CountStore
 from bot.storage.records import Server
-from bot.storage.tallies import Tallies
 
 
 class EmptyListError(UserError):
@@ -73,7 +73,7 @@ class ListPage:
 
 
 class Lists:
-    def __init__(self, updater: ServerUpdater, tallies: Tallies, default_match: Match) -> None:
+    def __init__(self, updater: ServerUpdater, tallies: CountStore, default_match: Match) -> None:
         self._updater = updater
         self._tallies = tallies
         self._default_match = default_match

@@ -11,7 +11,7 @@ from itertools import takewhile
 from bot import packs
 from bot.admin.where import EVERYWHERE, CommandPlace
 from bot.bias import bias_map, doubts, scopes
-from bot.bias.bias_map import Standing
+from bot.bias.bias_map import BiasStatus
 from bot.bias.entries import Entry
 from bot.chat.plans import Plan, Planner
 from bot.chat.route import Route, Router
@@ -47,7 +47,7 @@ class EntryEffect(Enum):
 @dataclass(frozen=True)
 class EntryCounts:
     total: int
-    standings: Counter[Standing]
+    standings: Counter[BiasStatus]
     checked: int
     inactive: int
     effects: Counter[EntryEffect] = field(default_factory=Counter)
@@ -56,7 +56,7 @@ class EntryCounts:
 @dataclass(frozen=True)
 class EntryView:
     entry: Entry
-    standing: Standing
+    standing: BiasStatus
     is_checked: bool
     pieces: Sequence[str]  # The text of its first tokens, where the vocabulary is at hand.
     token_count: int
@@ -94,7 +94,7 @@ class Overview:
     def entries(self) -> list[Entry]:
         return [entry for entries in self.lists.values() for entry in entries]
 
-    def effect(self, entry: Entry, standing: Standing) -> EntryEffect:
+    def effect(self, entry: Entry, standing: BiasStatus) -> EntryEffect:
         if self.server.config.paused:
             return EntryEffect.PAUSED
         if entry.id in self.plan.matcher.muted:
@@ -111,7 +111,7 @@ class Overview:
             return EntryEffect.WAITING
         if entry.is_pack_nudge and self.notes_overused:
             return EntryEffect.NOTED
-        if standing is not Standing.SENT or self.plan.verdict == "ignored":
+        if standing is not BiasStatus.SENT or self.plan.verdict == "ignored":
             return EntryEffect.NOTHING
         if self.plan.verdict is None and self.route and self.route.profile.doubts_bias:
             return EntryEffect.DOUBTFUL
@@ -144,7 +144,7 @@ class Overview:
         forms = dict.fromkeys(form for each in overruled for form in each.forms if form not in entry.forms)
         return [form for form in forms if not all_hits(self.plan.matcher, form)]
 
-    def standing(self, entry: Entry) -> Standing:
+    def standing(self, entry: Entry) -> BiasStatus:
         return bias_map.standing(
             entry, self.plan.vocab_info, self.sent, whole=self.plan.rounds_bias, freed=self._freed
         )
@@ -162,13 +162,13 @@ class Overview:
         return entry.origin is not None and entry.origin.tokenizer_key != (family.key if family else None)
 
     def count(self, entries: Sequence[Entry]) -> EntryCounts:
-        standings, effects, checked, inactive = Counter[Standing](), Counter[EntryEffect](), 0, 0
+        standings, effects, checked, inactive = Counter[BiasStatus](), Counter[EntryEffect](), 0, 0
         for entry in paced(entries):
             standing, is_checked = self.standing(entry), self.is_checked(entry)
             standings[standing] += 1
             effects[self.effect(entry, standing)] += 1
             checked += is_checked
-            inactive += not is_checked and standing is not Standing.SENT
+            inactive += not is_checked and standing is not BiasStatus.SENT
         return EntryCounts(len(entries), standings, checked, inactive, effects)
 
     def view(self, entry: Entry, scope: str = scopes.SERVER) -> EntryView:

@@ -17,14 +17,16 @@ from bot.constraints.kinds import compile_constraint
 from bot.errors import UserError
 from bot.patterns.regexes import check_counts
 from bot.providers import sampling
+from bot.storage.count_store import CountStore
 from bot.storage.records import Access, Config, Difference, Output
-from bot.storage.tallies import Tallies
 
 MAX_ALLOWED = 25  # The limit for channels, and the one for roles.
 
 
 class ServerSettings:
-    def __init__(self, updater: ServerUpdater, router: Router, tallies: Tallies, meter: UsageMeter) -> None:
+    def __init__(
+        self, updater: ServerUpdater, router: Router, tallies: CountStore, meter: UsageMeter
+    ) -> None:
         self._updater = updater
         self._router = router
         self._tallies = tallies

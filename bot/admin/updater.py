@@ -16,10 +16,10 @@ from bot.chat.plans import Planner
 from bot.concurrency.pacing import paced
 from bot.errors import UserError
 from bot.matching.matcher import Matcher
+from bot.storage.count_store import CountStore
 from bot.storage.edit import ServerEdit
 from bot.storage.records import Config, Server, Setup
 from bot.storage.servers import ServerStore
-from bot.storage.tallies import Tallies
 
 MAX_NARROWER_LISTS = 200
 MAX_NARROWER_ENTRIES = 10_000  # In all those lists together.
@@ -27,7 +27,9 @@ _DOWNLOAD_SECONDS = 600
 
 
 class ServerUpdater:
-    def __init__(self, store: ServerStore, planner: Planner, overviews: Overviews, tallies: Tallies) -> None:
+    def __init__(
+        self, store: ServerStore, planner: Planner, overviews: Overviews, tallies: CountStore
+    ) -> None:
         self.store = store
         self._planner = planner
         self._overviews = overviews

@@ -19,7 +19,7 @@ class VocabularyInfo(Struct, frozen=True):
     languages: frozenset[str] = frozenset()  # Those besides English that are written where it is used.
 
 
-class Standing(Enum):
+class BiasStatus(Enum):
     SENT = auto()
     OVER_CAP = auto()
     OUTWEIGHED = auto()  # Other entries decide all of its tokens.
@@ -114,25 +114,25 @@ def standing(
     *,
     whole: bool = False,
     freed: Container[str] = (),
-) -> Standing:
+) -> BiasStatus:
     """Tells whether the entry is in the `sent` map (None: no bias goes out). `freed` has exceptions' ids."""
     if entry.replacement is not None:
-        return Standing.REPLACED
+        return BiasStatus.REPLACED
     if entry.limit:
-        return Standing.LIMITED
+        return BiasStatus.LIMITED
     if entry.match == "pattern":
-        return Standing.PATTERN
+        return BiasStatus.PATTERN
     ids, _ = ids_of(entry, vocab_info)
     if not ids:
         if entry.kind == "token_id":
-            return Standing.PAST_VOCABULARY
-        return Standing.NO_SAFE_TOKEN if _fresh(entry, vocab_info) else Standing.NO_VOCABULARY
+            return BiasStatus.PAST_VOCABULARY
+        return BiasStatus.NO_SAFE_TOKEN if _fresh(entry, vocab_info) else BiasStatus.NO_VOCABULARY
     if sent is None:
-        return Standing.NOT_ASKED
+        return BiasStatus.NOT_ASKED
     value = round(entry.value) if whole else entry.value
     if not value:
-        return Standing.ZERO
+        return BiasStatus.ZERO
     if any(sent.get(token) == value for token in ids):
-        return Standing.SENT
+        return BiasStatus.SENT
     is_decided = all(token in sent or token in freed for token in ids)
-    return Standing.OUTWEIGHED if is_decided else Standing.OVER_CAP
+    return BiasStatus.OUTWEIGHED if is_decided else BiasStatus.OVER_CAP

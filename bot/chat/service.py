@@ -29,7 +29,7 @@ from bot.providers.client import Endpoint
 from bot.providers.failures import ProviderError
 from bot.providers.prompt import Message
 from bot.rules import cast, languages
-from bot.storage.tallies import Tallies
+from bot.storage.count_store import CountStore
 from bot.vocab.store import VocabularyStore
 
 _SHORTENINGS = 3  # Each halves the conversation.
@@ -45,7 +45,7 @@ class Chat:
         endpoints: Endpoints,
         engine: Engine,
         vocabularies: VocabularyStore,
-        tallies: Tallies,
+        tallies: CountStore,
         meter: UsageMeter,
     ) -> None:
         self._planner = planner

@@ -40,6 +40,9 @@ _MANNER = ("like ", "with ", "through ")
 _MOST_OWN_WORDS = 3  # Of content, beside a phrase's hit. With more it is likely to say something of its own.
 _GOES_FURTHER = re.compile(rf" (?:and|or) (?:{'|'.join(sorted(grammar.PREPOSITIONS))})\b| by\b")
 _HAS_SECOND_VERB = re.compile(r"[^.;!?—]*\b(?:and|or)\b")
+_PERFECT = re.compile(
+    r"(?:\bha(?:d|s|ve|ving)(?:n['’]t)?|['’](?:d|ve))(?: \w+ly| not| never| al\w+| just)? \Z"
+)
 _DENIED = re.compile(r"(?:\b(?:not?|never|without|hardly)|n['’]t) (?:\w+ ){0,2}\Z")
 
 
@@ -138,6 +141,7 @@ def _leans_on_its_words(hit: HitInSentence, words: str) -> bool:
         or (" help but " in said and _HAS_SECOND_VERB.match(hit.after))
         or (said.startswith("a ") and _DENIED.search(hit.before))  # `isn't a glimmer of hope`
         or (" " not in said and hit.previous in ("more", "most") and len(words) <= _SHORT_WORD)  # `more firm`
+        or (words.partition(" ")[0] in ("came", "ran", "fell") and _PERFECT.search(hit.before))  # `had came`
         or (said.startswith("for the first time") and has_object)  # `saw her brother for once`
     )
 

@@ -16,7 +16,7 @@ from bot.text.view import View
 from bot.text.words import has_letters, is_markup, is_unspaced, key, normalise
 
 _OPENERS = r"""*_~|"“'‘(\["""
-_ARTICLE = re.compile(rf"(?<![^\s—–…{_OPENERS}])(an?|An?|AN)([*_~]* [{_OPENERS}]*)\Z")
+_ARTICLE = re.compile(rf"(?:(?<![^\s—–…{_OPENERS}])|(?<=--|\.\.))(an?|An?|AN)([*_~]* [{_OPENERS}]*)\Z")
 _VOWEL_SOUND = re.compile(
     r"(?i:(?!uni(?![mnd])|us[aeu]|ut[eio]|ur[aei]|ubi|eu|ew|onc?e\b)[aeiouéè]|hour|hon[eo]|heir)"
     r"|8|1[18]\b|[FHLMNRSX](?![AEIOU])[A-Z]{1,2}\b"

@@ -39,7 +39,7 @@ class BufferedStream:
     def end_if_cut_off(self) -> bool:
         """Lets a stream that was closed early end after what had arrived. Returns whether it was one."""
         if is_cut_off := self._task.done() and not self._is_whole:
-            self._put(Finish("stop"))
+            self._put(Finish())
         return is_cut_off
 
     async def next(self) -> ProviderEvent:

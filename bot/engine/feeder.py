@@ -54,7 +54,7 @@ class DraftFeeder:
         self.draft = draft
         self._prompt = replace(request.prompt(context.rules), prefill=self._kept)
         self._thought: list[str] = [request.relay.open_block] if request.relay else []  # With its tags.
-        self.finish = Finish("stop")
+        self.finish = Finish()
         self.has_tool_calls = False  # Or any block after text. A rewind would make it a second time.
         self.failure: Failure | None = None  # Of a rewind that cut the reply short. It comes after the text.
         self.rewind_failure: Failure | None = None  # Of the last rewind, if its request failed.
@@ -259,4 +259,4 @@ class DraftFeeder:
 
 async def _as_events(text: str) -> Events:
     yield Text(text)
-    yield Finish("stop")
+    yield Finish()

@@ -42,7 +42,7 @@ class FormatCheck:
     ) -> Events:
         budget = self._context.budget
         while True:
-            pieces, later, finish = list[str](), list[Block](), Finish("stop")
+            pieces, later, finish = list[str](), list[Block](), Finish()
             async with aclosing(events):
                 async for event in events:
                     match event:
@@ -63,7 +63,7 @@ class FormatCheck:
                     yield block
                 yield finish
                 return
-            if not text.strip() and finish.reason == "length":
+            if not text.strip() and finish.is_cut_off:
                 raise Failure(Cause.THOUGHT_TOO_LONG)
             if not budget.left_in_reply(whole_prompt=True):
                 raise Failure(Cause.WRONG_FORMAT)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from bot.engine.request import History, Request
 from bot.providers import tags
-from bot.providers.prompt import text_of
+from bot.providers.prompt import is_instruction, text_of
 from bot.rules import cast
 from bot.vocab.names import dictionary
 
@@ -22,7 +22,6 @@ _FORBIDS = re.compile(
     r"\b(?:never|don['’]t|do not|stop|quit|avoid|no more|refrain|overused?|banned|forbidden)\b"
     r"(?:[^.!?\n]*:\n(?:.+\n?)*|[^.!?\n]*)"
 )
-_PROMPTS = ("system", "developer")
 
 
 def history_of(request: Request) -> History:
@@ -32,13 +31,13 @@ def history_of(request: Request) -> History:
     older, last = request.messages[:-_LAST_MESSAGES], request.messages[-_LAST_MESSAGES:]
     # The first message of a player tells the greeting from the replies.
     first = next((each for each in older if each["role"] == "user"), None)
-    messages = [*(each for each in older if each["role"] in _PROMPTS or each is first), *last]
+    messages = [*(each for each in older if is_instruction(each) or each is first), *last]
     turns = cast.turns(messages)
     messages = messages if len(turns) == len(messages) else [{}] * len(turns)
     given = [
         turn.text
         for at, (turn, message) in enumerate(zip(turns, messages, strict=True))
-        if not turn.is_reply and (len(turns) - at <= LAST_GIVEN or at < 2 or message.get("role") in _PROMPTS)
+        if not turn.is_reply and (len(turns) - at <= LAST_GIVEN or at < 2 or is_instruction(message))
     ]
     told = "\n".join(given)
     replies = (
@@ -77,8 +76,8 @@ def _next_speaker(labels: Sequence[str], request: Request) -> str:
     """Returns whose turn it is in a client's group chat."""
     if label := _LABEL.match(f"{request.prefill} "):
         return label[1]
-    if request.relay and isinstance(name := request.relay.prefill_message.get("name"), str):
-        return name
+    if request.relay and request.relay.speaker:
+        return request.relay.speaker
     ends = (
         text_of(each) for each in (request.messages[-1], request.messages[0]) if each["role"] != "assistant"
     )

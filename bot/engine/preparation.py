@@ -19,7 +19,7 @@ from bot.matching.matcher import Matcher
 from bot.matching.phrasing import Phrasing
 from bot.matching.repeats import LAST_REPLIES, Habit, Repeats
 from bot.matching.scanner import all_hits
-from bot.providers.prompt import text_of, with_note
+from bot.providers.prompt import is_instruction, text_of, with_note
 from bot.providers.target import Target
 from bot.rules.compiled import Rules
 from bot.text.spans import Dialect
@@ -97,8 +97,8 @@ def _prepared(rules: Rules, target: Target, request: Request) -> tuple[Rules, Re
             )
         if spared := overused.tokens_in(told) if is_english else overused.tokens:
             rules = replace(rules, bias=_without(rules.bias, spared))
-    note = note_on(phrases, words)
-    if note and not request.constraint and request.messages[-1]["role"] in ("user", "system", "developer"):
+    note, last = note_on(phrases, words), request.messages[-1]
+    if note and not request.constraint and (last["role"] == "user" or is_instruction(last)):
         request = replace(request, messages=with_note(request.messages, note), has_note=True)
     used = _limits_reached(matcher, history.replies, request.dialect)
     return replace(rules, matcher=matcher.in_conversation(repeats, used)), request

@@ -23,6 +23,7 @@ from bot.engine.stand_ins import StandIns
 from bot.engine.tally import Tally
 from bot.errors import Cause, Failure
 from bot.providers.client import Client
+from bot.providers.events import Finish
 from bot.providers.model import Model
 from bot.providers.prompt import text_of
 from bot.providers.target import Target
@@ -97,7 +98,7 @@ class Engine:
             if feeder.failure:
                 raise feeder.failure
             if not (draft.text.strip() or feeder.has_tool_calls):
-                _check_emptiness(request, feeder.finish.reason, was_edited=repairer.has_edited)
+                _check_emptiness(request, feeder.finish, was_edited=repairer.has_edited)
             if formats.is_unchecked:
                 emit(Unchecked())
             if rules.matcher.reads_replies and sum(each["role"] == "user" for each in request.messages) > 1:
@@ -124,9 +125,9 @@ def _new_draft(rules: Rules, request: Request) -> Draft:
     return Draft(rules.matcher, request.dialect, " ".join(text[-_BEFORE:] for text in said), is_json=is_json)
 
 
-def _check_emptiness(request: Request, finish_reason: str, *, was_edited: bool) -> None:
+def _check_emptiness(request: Request, finish: Finish, *, was_edited: bool) -> None:
     """Raises the failure that explains a reply without text, unless it may be empty."""
     if was_edited:
         raise Failure(Cause.NOTHING_LEFT)
     if not request.may_be_empty:  # Some providers do not show the reasoning that used up the length.
-        raise Failure(Cause.THOUGHT_TOO_LONG if finish_reason == "length" else Cause.EMPTY_REPLY)
+        raise Failure(Cause.THOUGHT_TOO_LONG if finish.is_cut_off else Cause.EMPTY_REPLY)

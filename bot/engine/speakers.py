@@ -163,7 +163,7 @@ async def in_one_voice(
                 if said:
                     yield Text(said)
             if voice.has_ended:
-                yield Finish("stop")
+                yield Finish()
                 return
             if not isinstance(event, Text):
                 yield event

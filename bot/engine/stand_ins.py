@@ -14,7 +14,7 @@ _FOLLOWING = 24  # Characters from a name's start on, by which one mention of it
 
 
 class _Owner(Enum):
-    """Whose a name is in a conversation."""
+    """Says who uses a name in a conversation."""
 
     NOBODY = auto()
     SAME = auto()  # It has stood in for the same name before.

@@ -12,8 +12,10 @@ from bot.text.spans import RegionKind
 from bot.text.view import View
 
 _CONTEXT = 300  # Characters before a sentence that help to tell its language.
-# A capital in mid-sentence, or before another: `aboard the Solace`, `rope, Solace`, `Solace Bay is near`.
-_NAME = re.compile(r"(?:(?<=[^\W\d_] )|(?<=[^\W\d_], ))[A-Z][a-z]|[A-Z][a-z]+ [A-Z][a-z]")
+_NAME = re.compile(r"(?<=[^\W\d_] )[A-Z][a-z]")  # A capital in mid-sentence: `aboard the Solace`.
+_ONE_WORD_NAME = re.compile(
+    r"(?<=[^\W\d_], )[A-Z][a-z]|[A-Z][a-z]+ [A-Z][a-z]"
+)  # `rope, Solace`, `Solace Bay`
 
 
 class Hit(NamedTuple):
@@ -31,6 +33,11 @@ class Candidate(NamedTuple):
     rule: Rule
 
 
+def _is_name(text: str, hit: Hit) -> bool:
+    is_one_word = " " not in text[hit.start : hit.end]
+    return bool(_NAME.match(text, hit.start) or (is_one_word and _ONE_WORD_NAME.match(text, hit.start)))
+
+
 class HitFilter:
     """Lets only prose be hit, code by bans alone, and other languages not by the English packs."""
 
@@ -45,7 +52,7 @@ class HitFilter:
             if not (end := self._end_of_figure(recipe.figure, hit.start, final=final)):
                 return None if end is None else []
             hit = hit._replace(end=end)
-        elif recipe and not recipe.is_repeat and _NAME.match(view.written, hit.start):
+        elif recipe and not recipe.is_repeat and _is_name(view.written, hit):
             return []
         if any(e.layer >= rule.layer and at.start <= hit.start and hit.end <= at.end for at, e in excepted):
             return []

@@ -21,11 +21,14 @@ _HIRAGANA = regex.compile(r"\p{Hiragana}")
 _UNSPACED_PERSON = regex.compile(r"[私僕俺我你他她]|\p{Han}{1,4}(?:さん|さま|くん|ちゃん|先生|先輩|[様殿君])")
 _HANGUL = regex.compile(r"\p{Hangul}")
 _JOINS_NOUNS = "のとやにでへ"
-_ACTIONS = """beam blink blush bow chuckl cough frown gasp giggl grin groan growl gulp huff hum laugh nod
-    pout purr scoff shiver shrug sigh smil smirk snicker sniff snort stretch wav wink yawn"""
-_SHORT_ACTION = regex.compile(  # One or two words in italics, of which one is such a verb.
-    rf"(?i)(?<=(?<![*\w])[*_])(?=(?:[a-z]+ )?(?:{'|'.join(_ACTIONS.split())})(?:e?s?|.?ed|.?ing)(?![a-z]))"
-    r"[a-z]+(?: [a-z]+)?[.!~…]*[*_](?![*_])"
+_ACTIONS = word_set(
+    """beam blink blush bounce bow cackle chuckle cough cuddle flinch frown gasp giggle glare grimace grin
+    groan growl gulp hiss huff hug hum laugh lean meow murmur mutter nod nuzzle pat poke pout purr roll scoff
+    shiver shrug sigh sip smile smirk sneer snicker sniff snort squeak squeal squint stare stretch tap tilt
+    tremble twirl wag wave whisper wink yawn"""
+)
+_SHORT_ITALICS = regex.compile(
+    r"(?<=(?<![*\w]|\b(?:an?|the|her|his|my|your|their) )[*_])([A-Za-z]+)(?: ([a-z]+))?[.!~…]*[*_](?![*_])"
 )
 _TITLES = word_set("dr mr mrs ms st")
 _BEGINS = regex.compile(r"""[.!?…:\n"“*_(—]""")
@@ -99,7 +102,9 @@ def words_in(
                 or (_has_object(text, found.end()) and lemma not in _BODY and grammar.may_be_present(own))
             )
             lemma, previous = "" if is_person else lemma, own
-            if keys[-1] != _START and is_short_action(text, found.start()):  # It is read as an opener is.
+            if keys[-1] != _START and _is_short_action(
+                text, found.start(), lemmas
+            ):  # It is read as an opener is.
                 words += [Word(found.start(), found.start(), _START, 0, is_edge=True)] * 2
                 keys += _START, _START
         keys.append(hash(lemma) if lemma else _PERSON)
@@ -119,9 +124,18 @@ def words_in(
     return words + [Word(position, position, _END, hash((*keys[-2:], _END)), is_edge=True)] * is_last
 
 
-def is_short_action(text: str, start: int) -> bool:
-    """Tells whether an action such as `*smirks*` or `*giggles softly*` begins at `start`."""
-    return text[start - 1 : start] in ("*", "_") and _SHORT_ACTION.match(text, start) is not None
+def _is_short_action(text: str, start: int, lemmas: Mapping[str, str]) -> bool:
+    """Tells whether an action such as `*smirks*` or `*softly giggles*` begins at `start`."""
+    found = is_in_italics(text, start) and _SHORT_ITALICS.match(text, start)
+    return bool(found and any(_is_action(word, lemmas) for word in found.groups("")))
+
+
+def _is_action(word: str, lemmas: Mapping[str, str]) -> bool:
+    return lemmas.get(word.lower(), word.lower()) in _ACTIONS
+
+
+def is_in_italics(text: str, start: int) -> bool:
+    return text[start - 1 : start] in ("*", "_")
 
 
 def _grammar_of(lower: str, lemmas: Mapping[str, str]) -> tuple[str, str, bool, bool, bool]:
@@ -190,7 +204,12 @@ class Phrasing:
         self.quoted_starts = frozenset(  # The first one and two words of the text, a quotation or an action.
             tuple(word.key for word in self.words[at : at + length])
             for at, first in enumerate(self.words)
-            if not first.is_edge and (self.words[at - 1].is_edge or text[first.start - 1] in "\"“'‘「«")
+            if not first.is_edge
+            and (
+                self.words[at - 1].is_edge
+                or text[first.start - 1] in "\"“'‘「«"
+                or (is_in_italics(text, first.start) and _is_action(text[first.start : first.end], lemmas))
+            )
             for length in (1, 2)
         )
         self.pairs = frozenset(

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import regex
 from msgspec.structs import replace
 
-from bot.matching.phrasing import Phrasing, Word, is_short_action, key_of, words_in
+from bot.matching.phrasing import Phrasing, Word, is_in_italics, key_of, words_in
 from bot.matching.set_texts import LONGEST_LINE, is_set_text
 from bot.text import grammar
 from bot.text.view import View
@@ -189,7 +189,7 @@ def _said(text: str, start: int, end: int) -> str:
         start, end = before.start() if before else start, after.end() if after else end
     said = " ".join(regex.sub(r"[*_~|]", "", text[start:end]).split())
     is_opener = not has_letters(text[: min(start, LONGEST_LINE)])
-    return said if " " in said or is_opener or is_short_action(text, start) or is_unspaced(said) else ""
+    return said if " " in said or is_opener or is_in_italics(text, start) or is_unspaced(said) else ""
 
 
 def _end(run: Sequence[Word], changeable_end: int) -> int:

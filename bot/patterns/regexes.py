@@ -112,7 +112,7 @@ class Regex:
     """An admin's regex, compiled. Raises a UserError if `source` is not valid."""
 
     def __init__(self, source: str, *, ignores_case: bool = True, captures: bool = False) -> None:
-        self.ignores_case = ignores_case and "(?-i" not in source
+        self.ignores_case = ignores_case and not re.search(r"\(\?\w*-\w*i", source)
         flags, parts = "(?i)" * ignores_case, list(_PART.finditer(source))
         parts = [part for at, part in enumerate(parts) if not (at and part[0] == parts[at - 1][0] == r"\b")]
         plain = "".join(_translated(part[0], widen=False) for part in parts)

@@ -73,7 +73,14 @@ class Usage(Struct, frozen=True):
 
 
 class Finish(Struct, frozen=True):
-    reason: str
+    """Ends an answer. Each protocol gives its reason in these words, or else in the provider's own."""
+
+    reason: str = "stop"
+
+    @property
+    def is_cut_off(self) -> bool:
+        """Whether the limit on its length ended the answer."""
+        return self.reason == "length"
 
 
 ProviderEvent = (

@@ -176,9 +176,9 @@ async def _with_reasoning_apart(events: Events, splitter: OpeningBlock | Reasoni
                     pieces += *splitter.feed("", final=True), event
                 case Declined(text):
                     refusal += text
-                case Finish(reason):
-                    pieces += splitter.feed("", final=True, is_cut=reason == "length")
-                    pieces += splitter.stop_holding(was_reasoning=reason == "length")
+                case Finish():
+                    pieces += splitter.feed("", final=True, is_cut=event.is_cut_off)
+                    pieces += splitter.stop_holding(was_reasoning=event.is_cut_off)
                     pieces += *[Declined(refusal)] * bool(refusal), event
                 case _:
                     pieces.append(event)

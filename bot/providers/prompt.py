@@ -21,6 +21,11 @@ class Bias:
     phrases: tuple[str, ...] = ()  # For an engine that can ban text by itself.
 
 
+def is_instruction(message: Message) -> bool:
+    """Tells a system prompt from what a player or the model says."""
+    return message.get("role") in ("system", "developer")
+
+
 @dataclass(frozen=True, slots=True)
 class Relay:
     """Marks a prompt as another program's request, which is passed on as it came.
@@ -31,6 +36,11 @@ class Relay:
 
     prefill_message: Mapping[str, Any] = field(default_factory=dict)  # The one that held the prefill.
     open_block: str = ""  # A prefill that opens a block of reasoning or notes, which the reply follows.
+
+    @property
+    def speaker(self) -> str:
+        """The name that the program gave to its prefill, if any."""
+        return name if isinstance(name := self.prefill_message.get("name"), str) else ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,7 +67,7 @@ class Prompt:
         return self.relay is not None and not self.is_repair
 
     @property
-    def said(self) -> str:
+    def continues_from(self) -> str:
         """The text from which the model is to write on."""
         return self.prefill or (self.relay.open_block if self.relay and not self.is_repair else "")
 

@@ -16,7 +16,7 @@ async def stopping_at(
                 held += event.text
                 if places := [held.index(stop) for stop in stops if stop in held]:
                     yield Text(held[: min(places)])
-                    yield Finish("stop")
+                    yield Finish()
                     return
                 starts = range(max(0, len(held) - longest), len(held))
                 safe = next(

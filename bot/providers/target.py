@@ -131,7 +131,7 @@ class Target:
 
     def prefill_of(self, prompt: Prompt) -> str:
         """Returns what is sent as a prefill. No model was trained to go on from a trailing space."""
-        return prompt.said.rstrip() if self.can_prefill else ""
+        return prompt.continues_from.rstrip() if self.can_prefill else ""
 
     def thinking_level(self, prompt: Prompt) -> str | None:
         """Returns the level to ask for, or None for the provider's. After a prefill, thinking is off."""

@@ -24,7 +24,7 @@ BARE_QUOTE = re.compile(r'(?<!\\)(?:\\\\)*"')
 _TO_ESCAPE = re.compile(r'(?P<escape>\\(?:u[0-9a-fA-F]{4}|["\\/bfnrt]))|["\\\x00-\x1f]')
 
 
-class Place(NamedTuple):
+class JsonPlace(NamedTuple):
     """Where a character stands in JSON."""
 
     start: int  # Of the whole JSON.
@@ -32,15 +32,17 @@ class Place(NamedTuple):
     is_key: bool = False  # Of the string that is open, or of the next.
     string: int | None = None  # Where the open string began.
 
-    def after(self, syntax: str, position: int) -> "Place | None":
+    def after(self, syntax: str, position: int) -> "JsonPlace | None":
         """Returns the place after a match of `SYNTAX`, or None if the JSON ends with it."""
         brackets = self.brackets
         if syntax in "{[":
-            return Place(self.start, brackets + syntax, syntax == "{") if len(brackets) < _DEEPEST else None
+            return (
+                JsonPlace(self.start, brackets + syntax, syntax == "{") if len(brackets) < _DEEPEST else None
+            )
         if syntax in "}]":
-            return Place(self.start, brackets[:-1]) if brackets[1:] else None
+            return JsonPlace(self.start, brackets[:-1]) if brackets[1:] else None
         if syntax in ",:":
-            return Place(self.start, brackets, syntax == "," and brackets[-1] == "{")
+            return JsonPlace(self.start, brackets, syntax == "," and brackets[-1] == "{")
         return self._replace(string=position) if syntax == '"' else self
 
 

@@ -112,12 +112,12 @@ class Parser:
             return self._region(at, 2 * _BREAK, RegionKind.ESCAPE)
         is_code = bool(state.spans) and state.spans[-1].is_code
         if self._is_json and mark in '{["' and _BEFORE_JSON.fullmatch(self.written, 0, at):
-            return self._json_syntax(at, json_text.Place(at))
+            return self._json_syntax(at, json_text.JsonPlace(at))
         if mark == "[" and not is_code and (found := self._markup(_LINKS[self.dialect], at)):
             self._change(at + 1, (*state.spans, Span(at, mark, found[1])))
             return _HIDDEN_MARK
         if mark in "{[" and not state.json and self._match(json_text.START, at):
-            return self._json_syntax(at, json_text.Place(at))
+            return self._json_syntax(at, json_text.JsonPlace(at))
         if is_code:
             return self._code_end(at) if mark == state.spans[-1].closer[0] else mark
         if mark in "`~" and (seen := self._code_start(at)):
@@ -150,7 +150,7 @@ class Parser:
             raise _UndecidedError
         return self._region(at, text[at : end if end > 0 else None], RegionKind.CODE)
 
-    def _json_syntax(self, at: int, place: json_text.Place) -> str:
+    def _json_syntax(self, at: int, place: json_text.JsonPlace) -> str:
         """Reads JSON's syntax, and returns what is seen: nothing if the text is no JSON from here on."""
         found = self._match(json_text.SYNTAX, at)
         syntax = found[0] if found else ""
@@ -158,7 +158,7 @@ class Parser:
         self._enter(at + len(syntax), replace(self._states[-1], json=after))
         return syntax and self._region(at, _BREAK * len(syntax), RegionKind.JSON)
 
-    def _in_json_string(self, at: int, place: json_text.Place) -> str:
+    def _in_json_string(self, at: int, place: json_text.JsonPlace) -> str:
         """Reads a mark in a JSON string. Returns nothing if it means there what it does elsewhere."""
         mark, state = self.written[at], self._states[-1]
         if mark == "\\":
@@ -167,7 +167,7 @@ class Parser:
         if mark not in '"\n':
             return ""
         spans = tuple(span for span in state.spans if span.start < (place.string or 0))
-        after = json_text.Place(place.start, place.brackets) if mark == '"' and place.brackets else None
+        after = json_text.JsonPlace(place.start, place.brackets) if mark == '"' and place.brackets else None
         self._enter(at + 1, ParserState(spans, after))
         return self._region(at, _BREAK, RegionKind.JSON) if mark == '"' else mark
 

@@ -46,7 +46,7 @@ class ParserState(Struct, frozen=True, gc=False):
     """What is open at one place."""
 
     spans: Spans = ()
-    json: json_text.Place | None = None
+    json: json_text.JsonPlace | None = None
     is_in_code_tag: bool = False
 
     @property

@@ -1,7 +1,7 @@
 """Says what the list does at present, in the words that every feature's answers share."""
 
 from bot.admin.overview import EntryCounts, EntryEffect, Overview
-from bot.bias.bias_map import Standing
+from bot.bias.bias_map import BiasStatus
 from bot.ui import markdown as md
 from bot.ui import places
 
@@ -42,10 +42,10 @@ def obstacle(overview: Overview) -> str | None:
 
 
 def tally(counts: EntryCounts) -> str:
-    parts = [f"{counts.standings[Standing.SENT]:,} sent", f"{counts.checked:,} output-checked"]
-    if over := counts.standings[Standing.OVER_CAP]:
+    parts = [f"{counts.standings[BiasStatus.SENT]:,} sent", f"{counts.checked:,} output-checked"]
+    if over := counts.standings[BiasStatus.OVER_CAP]:
         parts.append(f"{over:,} over the cap")
-    if withheld := counts.standings[Standing.PAST_VOCABULARY]:
+    if withheld := counts.standings[BiasStatus.PAST_VOCABULARY]:
         parts.append(f"{withheld:,} past the vocabulary")
     return ", ".join([*parts, f"{counts.inactive:,} inactive"])
 

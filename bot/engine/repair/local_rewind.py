@@ -12,7 +12,7 @@ from bot.providers.prompt import with_note
 
 
 class LocalRewind(Rewind):
-    """Keeps the model from writing the same again with a bias that works or with logprobs, and needs one."""
+    """Rewinds to a ban, and has the model write another word. That needs a working bias, or logprobs."""
 
     _gets_logprobs = True
 

@@ -8,7 +8,7 @@ from bot.engine.repair.step import Problem
 
 
 class Steer(SideRequestStep):
-    """Steers the edit, if the provider takes a prefill and gives the likeliest tokens."""
+    """Begins the editor's answer with its likeliest allowed word. That needs a prefill and logprobs."""
 
     _gets_logprobs = True
 

@@ -78,7 +78,7 @@ class Step(ABC):
 
     @property
     def side_model(self) -> Model:
-        """The model that answers this step's side requests."""
+        """The model for this step's side requests. Only a local rewind has one that is not `model`."""
         return self.model
 
     @property

@@ -13,7 +13,7 @@ from bot.matching.hits import Hit
 
 
 class Trim(Substitute):
-    """An entry that an admin typed gets the edit of a pack's phrase around it, also if the pack is off."""
+    """Applies an entry's own edit. One that an admin typed gets that of a pack's phrase around the hit."""
 
     name = "trim"
 

@@ -40,8 +40,8 @@ def body_fields(target: Target, prompt: Prompt) -> Body:
 def chat_messages(target: Target, prompt: Prompt) -> list[Message]:
     """Returns the messages up to any prefill. A model that takes none is asked in words to go on."""
     messages = prompt.messages
-    if prompt.said.strip() and not target.prefill_of(prompt):
-        said = {"role": "assistant", "content": prompt.said.rstrip()}
+    if prompt.continues_from.strip() and not target.prefill_of(prompt):
+        said = {"role": "assistant", "content": prompt.continues_from.rstrip()}
         messages = [*messages, said, {"role": "user", "content": _GO_ON}]
     messages = with_note(messages, prompt.note)
     return without_system_role(messages) if target.quirks.lacks_system_role else list(messages)

@@ -33,7 +33,7 @@ def _request(target: Target, prompt: Prompt, url: str, logprobs_field: str) -> H
     """Joins the messages again, each with the `markup` that followed it in the client's prompt."""
     note = prompt.note and prompt.note + "\n\n" * (not prompt.messages[-1]["markup"].strip(" "))
     turns = (text_of(each) + each["markup"] for each in with_note(prompt.messages, note))
-    text = "".join(turns) + (prompt.said.rstrip(" ") if prompt.is_repair else prompt.said)
+    text = "".join(turns) + (prompt.continues_from.rstrip(" ") if prompt.is_repair else prompt.continues_from)
     body = {
         **({"model": target.alias} if target.alias else {}),
         "prompt": text,

@@ -12,7 +12,7 @@ from bot.serve.requests import ClientRequest
 Json = dict[str, Any]
 
 
-class Answer(ABC):
+class ClientAnswer(ABC):
     end_mark = b""  # Follows the last document of a stream.
 
     def __init__(self, incoming: ClientRequest, tally: Tally) -> None:

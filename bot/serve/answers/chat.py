@@ -8,14 +8,14 @@ from typing import Any
 from bot.engine import Declined, Event, Extra, Finish, Reasoning, Tally, Text, ToolCall, Unchecked
 from bot.engine.events import UNCHECKED_NOTE
 from bot.engine.tally import usage_of
-from bot.serve.answers.answer import Answer, Json
+from bot.serve.answers.answer import ClientAnswer, Json
 from bot.serve.requests import ClientRequest
 
 _IN_EVERY_CHUNK = ("id", "created", "model", "system_fingerprint")
 _NEVER_IN_PIECES = ("index", "id", "type", "format")
 
 
-class ChatCompletion(Answer):
+class ChatCompletion(ClientAnswer):
     end_mark = b"data: [DONE]\n\n"
 
     def __init__(self, incoming: ClientRequest, tally: Tally) -> None:

@@ -11,13 +11,13 @@ from bot.engine import Block, Event, Extra, Reasoning, Tally, Text, Unchecked
 from bot.engine.events import UNCHECKED_NOTE
 from bot.engine.tally import usage_of
 from bot.providers.events import BLOCK_GAP
-from bot.serve.answers.answer import Answer, Json
+from bot.serve.answers.answer import ClientAnswer, Json
 from bot.serve.requests import ClientRequest
 
 _START, _DELTA, _STOP = "content_block_start", "content_block_delta", "content_block_stop"
 
 
-class Message(Answer):
+class Message(ClientAnswer):
     """Joins all of a reply's requests into one message, and numbers its blocks anew."""
 
     def __init__(self, incoming: ClientRequest, tally: Tally) -> None:

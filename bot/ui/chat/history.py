@@ -48,7 +48,7 @@ class Conversation:
     framing: Framing
 
 
-class History:
+class HistoryReader:
     def __init__(self, client: Bot, from_scene: Callable[[discord.Message], RawTurn]) -> None:
         self._client = client
         self._from_scene = from_scene

@@ -15,7 +15,7 @@ from bot.chat.route import Route
 from bot.chat.service import Chat
 from bot.errors import UserError
 from bot.ui import places
-from bot.ui.chat.history import Conversation, History, RawTurn
+from bot.ui.chat.history import Conversation, HistoryReader, RawTurn
 from bot.ui.chat.jobs import Jobs, PostedReply, Question
 from bot.ui.chat.versions import Version
 from bot.ui.chat.voice import Voice, reply_to
@@ -54,7 +54,7 @@ class Responder:
     def __init__(self, client: Bot, chat: Chat, from_scene: Callable[[discord.Message], RawTurn]) -> None:
         self.jobs = Jobs(chat)
         self._client = client
-        self._history = History(client, from_scene)
+        self._history = HistoryReader(client, from_scene)
         self._told: TTLCache[int, bool] = TTLCache(10_000, _NOTICE_SECONDS)
 
     @property

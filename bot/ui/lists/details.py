@@ -3,22 +3,22 @@
 from bot.admin.changes import ListChange
 from bot.admin.lists import ListPage
 from bot.admin.overview import EntryView
-from bot.bias.bias_map import Standing
+from bot.bias.bias_map import BiasStatus
 from bot.ui import markdown as md
 from bot.ui import places
 from bot.ui.lists.wording import effect, fitted, name
 from bot.ui.summary import bias_sent, tally
 
 _WHY_NOT_SENT = {
-    Standing.OVER_CAP: "over the provider's cap",
-    Standing.OUTWEIGHED: "other entries decide its tokens",
-    Standing.NO_SAFE_TOKEN: "it has no token of its own",
-    Standing.NO_VOCABULARY: "no vocabulary is at hand",
-    Standing.PAST_VOCABULARY: "withheld, past the end of this vocabulary",
-    Standing.PATTERN: "a pattern",
-    Standing.ZERO: "its bias rounds to 0",
-    Standing.NOT_ASKED: "no bias is sent",
-    Standing.LIMITED: "a bias would stop the use that is allowed",
+    BiasStatus.OVER_CAP: "over the provider's cap",
+    BiasStatus.OUTWEIGHED: "other entries decide its tokens",
+    BiasStatus.NO_SAFE_TOKEN: "it has no token of its own",
+    BiasStatus.NO_VOCABULARY: "no vocabulary is at hand",
+    BiasStatus.PAST_VOCABULARY: "withheld, past the end of this vocabulary",
+    BiasStatus.PATTERN: "a pattern",
+    BiasStatus.ZERO: "its bias rounds to 0",
+    BiasStatus.NOT_ASKED: "no bias is sent",
+    BiasStatus.LIMITED: "a bias would stop the use that is allowed",
 }
 
 
@@ -29,9 +29,9 @@ def line(view: EntryView, caught: int = 0, *, paused: bool = False) -> str:
         parts.append(entry.match)
     if paused:
         parts.append("paused")
-    elif view.standing is Standing.REPLACED:
+    elif view.standing is BiasStatus.REPLACED:
         parts.append("with no extra request" if entry.limit else "in every reply, with no extra request")
-    elif view.standing is Standing.SENT:
+    elif view.standing is BiasStatus.SENT:
         parts.append("sent and output-checked" if view.is_checked else "sent")
     else:
         state = "output-checked only" if view.is_checked else "no effect on this model"

@@ -8,7 +8,7 @@ from bot.admin.lists import EmptyListError, ListPage, PackRow
 from bot.admin.overruling import Allowance
 from bot.admin.overview import EntryEffect, EntryView
 from bot.bias import scopes
-from bot.bias.bias_map import Standing
+from bot.bias.bias_map import BiasStatus
 from bot.bias.doubts import Doubt
 from bot.bias.entries import Entry
 from bot.patterns.replacements import choices
@@ -105,11 +105,11 @@ def _why_nothing(view: EntryView) -> str:
     remedy = ". A ban would hold" if view.entry.value < 0 and view.entry.match != "exact" else ""
     if view.entry.match == "exact" and view.entry.is_ban:
         remedy = ". Added as a plain word, the ban would hold"
-    if view.standing is Standing.OVER_CAP:
+    if view.standing is BiasStatus.OVER_CAP:
         return f"the provider takes no more nudges{remedy}"
-    if view.standing in (Standing.NO_SAFE_TOKEN, Standing.PATTERN):
+    if view.standing in (BiasStatus.NO_SAFE_TOKEN, BiasStatus.PATTERN):
         return f"it cannot be nudged without moving other words too{remedy}"
-    if view.standing is Standing.NO_VOCABULARY:
+    if view.standing is BiasStatus.NO_VOCABULARY:
         return f"I do not know how this model spells words, unless `/model text` names a `tokenizer`{remedy}"
     return f"this model cannot be nudged on it{remedy}"
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from bot.admin.diagnostics import Editing
+from bot.admin.diagnostics import EditorStatus
 from bot.admin.models import ModelSuggestion
 from bot.admin.overview import EntryCounts, Overview
 from bot.admin.probing import Probe
@@ -32,7 +32,7 @@ def model(overview: Overview) -> str:
     return f"**{overview.route.profile.label}**, model {md.code(overview.route.model.id, 80)}"
 
 
-def editing_model(editing: Editing) -> str | None:
+def editing_model(editing: EditorStatus) -> str | None:
     """Names the editing model, and says why it is not asked if it is not. Returns None if none is set."""
     if (editor := editing.overview.server.config.editor) is None:
         return None
@@ -44,7 +44,7 @@ def editing_model(editing: Editing) -> str | None:
     )
 
 
-def editor(editing: Editing, warnings: Sequence[str] = ()) -> str:
+def editor(editing: EditorStatus, warnings: Sequence[str] = ()) -> str:
     if (chosen := editing.overview.server.config.editor) is None:
         return (
             "**The writing model edits its own replies.** To give that work to a cheaper or a local model, "

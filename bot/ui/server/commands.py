@@ -11,7 +11,9 @@ from bot.ui.respond import Interaction, acknowledge, guild_id, say
 from bot.ui.server import wording
 from bot.ui.views import Answer, Button, TextModal
 
-Place: TypeAlias = discord.TextChannel | discord.ForumChannel | discord.VoiceChannel | discord.CategoryChannel
+ServerChannel: TypeAlias = (
+    discord.TextChannel | discord.ForumChannel | discord.VoiceChannel | discord.CategoryChannel
+)
 
 
 @app_commands.describe(
@@ -46,7 +48,7 @@ async def set_access(
 
 @app_commands.describe(channel="A channel or category, with its threads", role="A role")
 async def allow(
-    interaction: Interaction, channel: Place | None = None, role: discord.Role | None = None
+    interaction: Interaction, channel: ServerChannel | None = None, role: discord.Role | None = None
 ) -> None:
     """Chat only in the allowed channels, and with the allowed roles"""
     await _toggle(interaction, channel, role, allowed=True)
@@ -54,14 +56,14 @@ async def allow(
 
 @app_commands.describe(channel="An allowed channel or category", role="An allowed role")
 async def disallow(
-    interaction: Interaction, channel: Place | None = None, role: discord.Role | None = None
+    interaction: Interaction, channel: ServerChannel | None = None, role: discord.Role | None = None
 ) -> None:
     """Take a channel or role off the allowed list; an empty list allows all"""
     await _toggle(interaction, channel, role, allowed=False)
 
 
 async def _toggle(
-    interaction: Interaction, channel: Place | None, role: discord.Role | None, allowed: bool
+    interaction: Interaction, channel: ServerChannel | None, role: discord.Role | None, allowed: bool
 ) -> None:
     overview = await interaction.client.services.server_settings.allow(
         await acknowledge(interaction),

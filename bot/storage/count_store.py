@@ -8,7 +8,7 @@ from bot.storage.database import Database
 MAX_PENDING = 100_000  # Past this, while the database is away, new names are not counted.
 
 
-class Tallies:
+class CountStore:
     def __init__(self, database: Database) -> None:
         self._database = database
         self._pending: Counter[tuple[int, str]] = Counter()
