@@ -87,7 +87,7 @@ async def main(size, first, count, keep_in):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--size", choices=["135M", "360M", "1.7B"], default="360M")
-    parser.add_argument("--first-prompt", type=int, default=0, help="the pack was tried on the first 32")
+    parser.add_argument("--first-prompt", type=int, default=0)
     parser.add_argument("--replies", type=int, default=32)
     parser.add_argument("--keep-in", type=Path, help="a folder to write the stories to")
     given = parser.parse_args()
