@@ -1,5 +1,6 @@
 import asyncio
 import re
+import sys
 
 import discord
 import pytest
@@ -45,12 +46,13 @@ def test_the_example_env_names_only_real_settings():
     assert {"discord_token"} <= {name.lower() for name in names} <= Settings.model_fields.keys()
 
 
-async def test_the_engines_example_runs(provider, monkeypatch, capsys):
+async def test_the_engines_example_runs(provider):
     program = re.search(
         r"(?s)```python\n(.*?)```", (ROOT / "docs/architecture.md").read_text(encoding="utf-8")
     )[1]
     provider.will("Oh dear. Sorry!", "Forgive me!")
-    monkeypatch.setenv("DEEPSEEK_BASE_URL", f"{provider.url}/deepseek")
-    monkeypatch.setenv("DEEPSEEK_API_KEY", "sk-0123456789")
-    await asyncio.to_thread(exec, program, {"__name__": "__main__"})
-    assert capsys.readouterr().out == "Oh dear. Forgive me!"
+    settings = {"DEEPSEEK_BASE_URL": f"{provider.url}/deepseek", "DEEPSEEK_API_KEY": "sk-0123456789"}
+    process = await asyncio.create_subprocess_exec(
+        sys.executable, "-c", program, cwd=ROOT, env=settings, stdout=asyncio.subprocess.PIPE
+    )
+    assert (await process.communicate())[0] == b"Oh dear. Forgive me!"

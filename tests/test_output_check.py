@@ -189,8 +189,17 @@ def test_a_wildcard_holds_text_back_only_while_its_first_words_fit():
     assert scanner.text[: scanner.safe] == "So it rained all day"
 
 
-def test_the_fast_path_for_plain_text_gives_the_same_units():
+def check_units(text):
+    expected = [(fold(unit[0]), *unit.span()) for unit in UNIT.finditer(text)]
+    assert list(zip(*units(text), strict=True)) == expected
+
+
+@given(st.text(st.characters(max_codepoint=127), min_size=1, max_size=8) | st.text("aZ9 .,'-{}^", min_size=1))
+def test_the_fast_path_for_plain_text_gives_the_same_units(text):
+    check_units(text)
+
+
+def test_the_fast_path_gives_the_same_units_for_every_character_and_order_of_marks():
     each_character = (f"a{chr(code)}Z {chr(code)}" for code in range(128))
     for text in (*each_character, *map("".join, product("a .*~\0", repeat=5))):
-        expected = [(fold(unit[0]), *unit.span()) for unit in UNIT.finditer(text)]
-        assert list(zip(*units(text), strict=True)) == expected
+        check_units(text)

@@ -47,8 +47,8 @@ class Reply:
                 self._written = self._written[:length]
                 self.show((self.prefill + self._written).lstrip())
             case Finish(reason):
-                self.is_whole = not event.is_cut_off and reason != TOO_LONG
-                if event.is_cut_off:
+                self.is_whole = not event.is_at_limit and reason != TOO_LONG
+                if event.is_at_limit:
                     self.notes.append(_CUT)
                 elif reason == TOO_LONG:
                     self.notes.append(f"The reply was cut at {MAX_REPLY_CHARACTERS:,} characters.")

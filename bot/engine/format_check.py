@@ -63,7 +63,7 @@ class FormatCheck:
                     yield block
                 yield finish
                 return
-            if not text.strip() and finish.is_cut_off:
+            if not text.strip() and finish.is_at_limit:
                 raise Failure(Cause.THOUGHT_TOO_LONG)
             if not budget.left_in_reply(whole_prompt=True):
                 raise Failure(Cause.WRONG_FORMAT)

@@ -2,9 +2,9 @@
 
 import asyncio
 import threading
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from functools import lru_cache, partial
+from functools import partial
 
 import msgspec
 from cachetools import LRUCache, cached
@@ -28,7 +28,6 @@ from bot.vocab import english, languages, names, other_languages
 _LONGEST_READ = 20_000  # Characters of one text. Of a longer one, both ends are read.
 _TELLING = 100  # Characters of each of the last messages, which tell the language.
 _KEPT_CONVERSATIONS = 2000
-_KEPT_BIASES = 8
 _PLAYER = {"role": "user", "content": ""}
 _KEPT_WORDS = 100_000
 
@@ -96,24 +95,13 @@ def _prepared(rules: Rules, target: Target, request: Request) -> tuple[Rules, Re
                 [phrasing_of(_shortened(each)) for each in history.replies[-LAST_REPLIES:]], told
             )
         if spared := overused.tokens_in(told) if is_english else overused.tokens:
-            rules = replace(rules, bias=_without(rules.bias, spared))
+            bias = {token: value for token, value in rules.bias_map().items() if token not in spared}
+            rules = replace(rules, bias=msgspec.json.encode(bias))
     note, last = note_on(phrases, words), request.messages[-1]
     if note and not request.constraint and (last["role"] == "user" or is_instruction(last)):
         request = replace(request, messages=with_note(request.messages, note), has_note=True)
     used = _limits_reached(matcher, history.replies, request.dialect)
     return replace(rules, matcher=matcher.in_conversation(repeats, used)), request
-
-
-def _without(bias: bytes, tokens: Iterable[str]) -> bytes:
-    kept = {**_decoded(bias)}
-    for token in tokens:
-        kept.pop(token, None)
-    return msgspec.json.encode(kept)
-
-
-@lru_cache(_KEPT_BIASES)
-def _decoded(bias: bytes) -> dict[str, msgspec.Raw]:
-    return msgspec.json.decode(bias, type=dict[str, msgspec.Raw])
 
 
 def _limits_reached(matcher: Matcher, replies: Sequence[str], dialect: Dialect) -> set[str]:

@@ -130,4 +130,4 @@ def _check_emptiness(request: Request, finish: Finish, *, was_edited: bool) -> N
     if was_edited:
         raise Failure(Cause.NOTHING_LEFT)
     if not request.may_be_empty:  # Some providers do not show the reasoning that used up the length.
-        raise Failure(Cause.THOUGHT_TOO_LONG if finish.is_cut_off else Cause.EMPTY_REPLY)
+        raise Failure(Cause.THOUGHT_TOO_LONG if finish.is_at_limit else Cause.EMPTY_REPLY)

@@ -13,9 +13,8 @@ from bot.text.view import View
 
 _CONTEXT = 300  # Characters before a sentence that help to tell its language.
 _NAME = re.compile(r"(?<=[^\W\d_] )[A-Z][a-z]")  # A capital in mid-sentence: `aboard the Solace`.
-_ONE_WORD_NAME = re.compile(
-    r"(?<=[^\W\d_], )[A-Z][a-z]|[A-Z][a-z]+ [A-Z][a-z]"
-)  # `rope, Solace`, `Solace Bay`
+# A capital after a comma, or before another capital: `rope, Solace` and `Solace Bay`.
+_ONE_WORD_NAME = re.compile(r"(?<=[^\W\d_], )[A-Z][a-z]|[A-Z][a-z]+ [A-Z][a-z]")
 
 
 class Hit(NamedTuple):

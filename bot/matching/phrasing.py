@@ -102,9 +102,8 @@ def words_in(
                 or (_has_object(text, found.end()) and lemma not in _BODY and grammar.may_be_present(own))
             )
             lemma, previous = "" if is_person else lemma, own
-            if keys[-1] != _START and _is_short_action(
-                text, found.start(), lemmas
-            ):  # It is read as an opener is.
+            if keys[-1] != _START and _is_short_action(text, found.start(), lemmas):
+                # With the edge of a reply's start before it, it is judged as an opener is.
                 words += [Word(found.start(), found.start(), _START, 0, is_edge=True)] * 2
                 keys += _START, _START
         keys.append(hash(lemma) if lemma else _PERSON)

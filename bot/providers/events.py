@@ -73,12 +73,12 @@ class Usage(Struct, frozen=True):
 
 
 class Finish(Struct, frozen=True):
-    """Ends an answer. Each protocol gives its reason in these words, or else in the provider's own."""
+    """Ends an answer. The reason is `stop`, `length` or `tool_calls`, or else the provider's own."""
 
     reason: str = "stop"
 
     @property
-    def is_cut_off(self) -> bool:
+    def is_at_limit(self) -> bool:
         """Whether the limit on its length ended the answer."""
         return self.reason == "length"
 

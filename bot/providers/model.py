@@ -177,8 +177,8 @@ async def _with_reasoning_apart(events: Events, splitter: OpeningBlock | Reasoni
                 case Declined(text):
                     refusal += text
                 case Finish():
-                    pieces += splitter.feed("", final=True, is_cut=event.is_cut_off)
-                    pieces += splitter.stop_holding(was_reasoning=event.is_cut_off)
+                    pieces += splitter.feed("", final=True, is_cut=event.is_at_limit)
+                    pieces += splitter.stop_holding(was_reasoning=event.is_at_limit)
                     pieces += *[Declined(refusal)] * bool(refusal), event
                 case _:
                     pieces.append(event)

@@ -14,7 +14,7 @@ from msgspec import Struct
 from bot.constraints.kinds import AnyJson, Constraint, UnknownFormat
 from bot.engine import Request
 from bot.providers.profile import RAW_PROTOCOLS, ProtocolName
-from bot.providers.prompt import Message, Relay, text_of
+from bot.providers.prompt import Message, Relay, is_instruction, text_of
 from bot.providers.tags import closers_awaited
 from bot.rules import cast
 from bot.rules.languages import LAST_MESSAGES, written_in
@@ -107,7 +107,7 @@ class ClientRequest:
     async def languages(self) -> frozenset[str]:
         """Returns the languages of the prompt and of the last messages, besides English."""
         messages = self.request.messages
-        prompt = (each for each in messages if each["role"] in ("system", "developer"))
+        prompt = filter(is_instruction, messages)
         texts = map(text_of, (messages[0], *prompt, *messages[-LAST_MESSAGES:]))
         return await written_in((*texts, self.request.prefill))
 

@@ -22,6 +22,6 @@ def bands(language: str, size: str = "small") -> Iterator[tuple[float, list[str]
             yield wordfreq.cB_to_freq(-centibels), spelled
 
 
-def shares(language: str, size: str = "small") -> dict[str, float]:
+def shares(language: str) -> dict[str, float]:
     """Returns each word's share of running text, the commonest first."""
-    return {word: share for share, words in bands(language, size) for word in words}
+    return {word: share for share, words in bands(language) for word in words}

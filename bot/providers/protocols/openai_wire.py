@@ -64,7 +64,7 @@ def extra_of(sent: dict[str, Any]) -> Extra:
     message = choice.get("delta") or choice.get("message") or {}
     if isinstance(parts := message.get("content"), list) and (thought := _of_parts(parts, "thinking")):
         message = message | {"reasoning_content": thought}
-    return Extra(_others(sent), _others(choice), _others(message))
+    return Extra(*map(_others, (sent, choice, message)))
 
 
 def _others(fields: dict[str, Any]) -> dict[str, Any]:
