@@ -1,13 +1,14 @@
 """Makes the pack `overused` from recorded replies: the words that they use far more than English does.
 
-Give it JSON files that map each model to its rows. Each row has a `reply`, and rows at the same place answer
-the same prompt.
+Give it JSON files that map each model to its rows. Each row has a `reply`, and some have their `prompt`.
+A row without one counts for the prompt that it fits best, so the rows' order does not matter.
 """
 
 import argparse
 import json
 import math
 import re
+import sys
 from collections import Counter, defaultdict
 from pathlib import Path
 
@@ -18,42 +19,86 @@ from bot.vocab import names
 
 PACK = Path(__file__).parents[1] / "bot/packs/overused.toml"
 SUMMARY = 'Makes overused words rarer, such as "faint", "scent" and "gaze".'
-LEAST_RATIO = 10  # Times the word's share of English.
-LEAST_FORM_RATIO = 2  # For another form of such a word, which a model would turn to.
-NATURAL_RATIO = 0.7  # The bias aims below English, since a model takes back part of any small bias.
+# What makes a word overused: the times its share of English, and the prompts that it comes under.
+FOR_A_NEEDED_WORD = 10, 6  # A noun such as `teapot` and an everyday word are hard to do without.
+FOR_OTHERS = 7, 2
+EVERYDAY_SHARE = 1e-5
+LEAST_FORM_RATIO = 2  # For another form of an overused word, which a model would turn to.
+NATURAL_RATIO = 0.35  # The bias aims below English, since a model takes back part of any small bias.
 STRONGEST = -5
-LEAST_PROMPTS, LEAST_MODELS = 3, 3  # With fewer, the word is a story's subject or one model's accident.
+LEAST_MODELS = 2  # With fewer, the word is one model's accident.
 MOST_PROMPTS = 3  # That have the word themselves.
 COMMONEST_SHARE = 6e-5  # A word that is commoner in English has no plainer one to give way to.
 RAREST_SHARE = 1e-7  # For a word that wordfreq hardly knows.
-
-
-def overused_forms(models):
-    """Yields each form that is used more than in English, its count and ratio, and if it is overused."""
-    counts, capitals, prompts, users = Counter(), Counter(), defaultdict(set), defaultdict(set)
-    asked = defaultdict(set)
-    for model, rows in models.items():
-        for number, row in enumerate(rows):
-            asked[number].update(map(lemma_of, grammar.words_of(row.get("prompt", ""))))
-            for word in re.findall(r"[^\W_]+(?:['’][^\W_]+)*", row["reply"]):
-                counts[word.lower()] += 1
-                capitals[word.lower()] += not word.islower()
-                prompts[word.lower()].add(number)
-                users[word.lower()].add(model)
-    total = counts.total()
-    for word, count in counts.items():
-        share = max(wordfreq.word_frequency(word, "en"), RAREST_SHARE)
-        unasked = [number for number in prompts[word] if lemma_of(word) not in asked[number]]
-        ratio = count * len(unasked) / len(prompts[word]) / total / share
-        is_ordinary = word in names.dictionary() and word.isalpha() and 2 * capitals[word] < count
-        is_ordinary &= sum(lemma_of(word) in each for each in asked.values()) <= MOST_PROMPTS
-        is_spread = len(unasked) >= LEAST_PROMPTS and len(users[word]) >= LEAST_MODELS
-        if is_ordinary and ratio >= LEAST_FORM_RATIO and share <= COMMONEST_SHARE:
-            yield word, count, ratio, is_spread and ratio >= LEAST_RATIO
+NO_THING = re.compile(r"(?:ed|ing|ly|less|[ai]ble|ness)\Z")
 
 
 def lemma_of(word):
     return names.dictionary().get(word, word).lower()
+
+
+def lemmas_in(text):
+    return set(map(lemma_of, grammar.words_of(text)))
+
+
+def may_name_a_thing(word):
+    """Tells a noun, roughly: it has no ending of a verb or an adverb, and no adverb is made from it."""
+    adverbs = word + "ly", word.removesuffix("y") + "ily", word + "ally" * word.endswith("ic")
+    return not NO_THING.search(word) and not any(
+        each != word and wordfreq.word_frequency(each, "en") and each in names.dictionary()
+        for each in adverbs
+    )
+
+
+def prompt_finder(rows):
+    """Returns a function that gives a reply's prompt: the one that shares the most rare words with it."""
+    told = defaultdict(Counter)
+    for row in (row for row in rows if "prompt" in row):
+        told[row["prompt"]].update([*lemmas_in(row["prompt"]), *lemmas_in(row["reply"])])
+    if not told:
+        sys.exit("No row has a `prompt`. Add a file whose rows have theirs.")
+    spread = Counter(lemma for lemmas in told.values() for lemma in lemmas)
+    weights = defaultdict(dict)
+    for prompt, lemmas in told.items():
+        own = {lemma: count * math.log(len(told) / spread[lemma]) ** 2 for lemma, count in lemmas.items()}
+        length = math.hypot(*own.values()) or 1
+        for lemma, weight in own.items():
+            weights[lemma][prompt] = weight / length
+
+    def prompt_of(reply):
+        scores = Counter(dict.fromkeys(told, 0))
+        for lemma in sorted(lemmas_in(reply)):
+            scores.update(weights[lemma])
+        return max(sorted(scores), key=scores.get)
+
+    return prompt_of
+
+
+def overused_forms(models):
+    """Yields each form that is used more than in English, its count and ratio, and if it is overused."""
+    prompt_of = prompt_finder([row for rows in models.values() for row in rows])
+    uses, capitals, users, asked = defaultdict(Counter), Counter(), defaultdict(set), {}
+    for model, rows in models.items():
+        for row in rows:
+            prompt = row.get("prompt") or prompt_of(row["reply"])
+            asked[prompt] = lemmas_in(prompt)
+            for word in re.findall(r"[^\W_]+(?:['’][^\W_]+)*", row["reply"]):
+                uses[word.lower()][prompt] += 1
+                capitals[word.lower()] += not word.islower()
+                users[word.lower()].add(model)
+    total = sum(map(Counter.total, uses.values()))
+    for word, by_prompt in uses.items():
+        share = max(wordfreq.word_frequency(word, "en"), RAREST_SHARE)
+        unasked = sorted(count for prompt, count in by_prompt.items() if lemma_of(word) not in asked[prompt])
+        count = sum(unasked[:-1] + unasked[-2:-1] or unasked)  # No prompt counts for more than the second.
+        ratio = count / total / share
+        is_ordinary = word in names.dictionary() and word.isalpha() and 2 * capitals[word] < by_prompt.total()
+        is_ordinary &= sum(lemma_of(word) in each for each in asked.values()) <= MOST_PROMPTS
+        is_needed = share >= EVERYDAY_SHARE or may_name_a_thing(word)
+        least_ratio, least_prompts = FOR_A_NEEDED_WORD if is_needed else FOR_OTHERS
+        is_spread = len(unasked) >= least_prompts and len(users[word]) >= LEAST_MODELS
+        if is_ordinary and ratio >= LEAST_FORM_RATIO and share <= COMMONEST_SHARE:
+            yield word, count, ratio, is_spread and ratio >= least_ratio
 
 
 def pack_text(models):
