@@ -60,13 +60,18 @@ async def stories(services, guild_id, prompts):
     return await asyncio.gather(*map(one, range(len(prompts)), prompts))
 
 
-async def main(size, first, count, keep_in):
-    ideas = [each["prompt"] for each in next(iter(recorded().values()))[first:][:count]]
+def ideas(kind):
+    if kind == "recorded":
+        return [each["prompt"] for each in next(iter(recorded().values()))]
+    return Path(__file__).with_name("story_prompts.txt").read_text(encoding="utf-8").splitlines()
+
+
+async def main(model, first_line, ideas, keep_in):
     prompts = [f"Write a story of 1,000 words from this prompt: {idea}" for idea in ideas]
     print("| Packs | Slop words in 1,000 | Change | Requests a story | Words | Minutes |")
     print("|---|---|---|---|---|---|")
-    async with real_model(smollm2(size), AT_ONCE, CONTEXT) as (app, relay):
-        counts = []
+    async with real_model(model, AT_ONCE, CONTEXT) as (app, relay):
+        counts, relay.first_line = [], first_line
         for guild_id, (row, names) in enumerate(ROWS.items(), 1):
             await set_up(app.services, guild_id, names, SAMPLING)
             relay.seen.clear()  # So each row has the same seeds.
@@ -87,8 +92,11 @@ async def main(size, first, count, keep_in):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--size", choices=["135M", "360M", "1.7B"], default="360M")
-    parser.add_argument("--first-prompt", type=int, default=0)
+    parser.add_argument("--model", type=Path, help="a GGUF file to use instead")
+    parser.add_argument("--first-line", default="", help="SmolLM3 needs '/no_think /system_override'")
+    parser.add_argument("--prompts", choices=["held-out", "recorded"], default="held-out")
     parser.add_argument("--replies", type=int, default=32)
     parser.add_argument("--keep-in", type=Path, help="a folder to write the stories to")
     given = parser.parse_args()
-    asyncio.run(main(given.size, given.first_prompt, given.replies, given.keep_in))
+    model, chosen = given.model or smollm2(given.size), ideas(given.prompts)[: given.replies]
+    asyncio.run(main(model, given.first_line, chosen, given.keep_in))
