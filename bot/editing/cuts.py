@@ -24,11 +24,9 @@ _DEGREE = re.compile(
 )
 _ADVERB = re.compile(r"(?<!world)ly *\Z")
 _NO_NOUN = grammar.AUXILIARIES | grammar.SUBJECTS | {"then", "now", "again", "enough", "too", "here", "there"}
-_NAMES_A_KIND = re.compile(
-    r"(?:,|\b(?:is|was|be|been|becomes?|became)|['’](?:s|re|m)|\b(?:are|were|am)) an? [*_]*\Z"
+_IS_A = re.compile(
+    r"(?i)(?<!\bthere)(?: (?:is|was|am|are|were|be|been|becomes?|became)|['’](?:s|re|m)) an? [*_]*\Z"
 )
-_PLURAL = re.compile(r"[^su]s\Z")
-_LIST_GOES_ON = re.compile(r" ?\w+(?:,| and\b| or\b)")
 _EMPTY_NOUNS = ("thing", "one", "way")
 _PHRASE_START = re.compile(r"(?:, |\s?[—–]\s?)(?=[^,;:—–]*\Z)")
 _PHRASE_END = re.compile(
@@ -94,26 +92,40 @@ def _without_modifier(hit: HitInSentence, end: int) -> Edit | None:
     opens_a_noun = hit.previous in grammar.DETERMINERS | grammar.PREPOSITIONS or hit.previous.endswith(
         ("'s", "’s")
     )
-    if is_whole and not is_adverb and _carries_its_phrase(hit):
+    if hit.before.endswith("-"):
         return None
     if is_whole and hit.has_comma_after:  # `an unwavering, fierce gaze`
         return Edit(hit.start, end + 1, "") if opens_a_noun and not is_adverb else None
-    if hit.has_comma_before and not is_adverb:  # `a small, knowing smile`
-        earlier = words_of(hit.before.rpartition(",")[0].rpartition(",")[2])[-3:-1]
-        is_adjective = earlier and earlier[-1] in grammar.DETERMINERS | grammar.PREPOSITIONS
-        is_list = _PLURAL.search(hit.previous) or _LIST_GOES_ON.match(
-            (hit.said + hit.after)[end - hit.start :]
-        )
-        return Edit(hit.start - 2, end, " " * (not is_whole)) if is_adjective and not is_list else None
-    is_predicate = is_whole and not is_adverb and not opens_a_noun and hit.previous != ""
-    return None if is_predicate else Edit(hit.start, end, "")
+    if hit.has_comma_before and not is_adverb:
+        return Edit(hit.start - 2, end, " " * (not is_whole)) if _follows_an_adjective(hit) else None
+    is_needed = is_whole and not is_adverb and ((hit.previous and not opens_a_noun) or _carries_its_noun(hit))
+    return None if is_needed else Edit(hit.start, end, "")
 
 
-def _carries_its_phrase(hit: HitInSentence) -> bool:
-    """Tells whether an adjective is needed: `the unwavering Dr. Lee`, `Time was an unyielding master.`"""
-    if hit.previous in ("a", "an", "the") and re.match(r"[*_]* [*_]*[A-Z]", hit.after):
-        return True
-    return bool(_NAMES_A_KIND.search(hit.before) and re.match(r"[*_]* \w+[*_]*(?:[,.;!?…]|\Z)", hit.after))
+def _follows_an_adjective(hit: HitInSentence) -> bool:
+    """Tells `a small, knowing smile` from a list, and from `In the dark, labyrinthine tunnels ran.`"""
+    earlier = words_of(hit.before.rpartition(",")[0].rpartition(",")[2])[:-1]
+    if not earlier or earlier[-1] not in grammar.DETERMINERS | grammar.PREPOSITIONS:
+        return False
+    may_end_an_opening = earlier[-1] not in ("a", "an") and not grammar.has_main_clause(hit.before)
+    may_end_an_opening &= earlier[0] in grammar.PREPOSITIONS | grammar.SUBORDINATORS
+    return grammar.is_adjective(hit.previous) and not may_end_an_opening
+
+
+def _carries_its_noun(hit: HitInSentence) -> bool:
+    """Tells whether the words around an adjective would be wrong or say nothing without it."""
+    after = hit.after.lstrip("*_ ")
+    return bool(
+        (hit.previous in ("a", "an", "the") and after[:1].isupper())  # `the unwavering Dr. Lee`
+        or (
+            hit.previous == "the" and not grammar.has_main_clause(hit.before + after)
+        )  # `Only the … survive.`
+        or _IS_A.search(hit.before)  # `Time was an unyielding master.`
+        or (
+            re.search(r", an? \Z", hit.before) and re.match(r"\w+[,.]", after)
+        )  # `Time, an unyielding force,`
+        or re.match(r"\w+ or an? ", after)  # `a bittersweet ending or a happy one`
+    )
 
 
 def plain_words(hit: HitInSentence, words: str) -> Edit | None:

@@ -35,6 +35,17 @@ _IRREGULAR_PASTS = word_set(
     spoke sprang spread spun stole stood struck stuck swam swept swore swung taught thought threw told
     took tore understood went wept woke won wore wrote"""
 )
+_ADJECTIVES = word_set(
+    """ancient big bitter black bleak blue brief bright brilliant brutal calm chaotic clean clear cold
+    complex constant cool cruel damp dark deep delicate dense desperate dim distant dry dull eerie empty
+    faint familiar fierce final fine firm flat fragile frantic fresh gentle golden grand gray great green
+    grey grim hard harsh heavy high hollow hot huge icy immense large long loud low massive narrow new odd
+    old pale perfect plain profound pure quick quiet rare raw red rich rigid rough sad sharp short shy
+    silent simple single sleek slender slight slow small smooth soft solemn solid stark steady stern
+    strange strong subtle sudden sweet tall terrible thick thin tight tiny vast vibrant violent warm weak
+    wet white wide wild wry young"""
+)
+_ENDS_AS_AN_ADJECTIVE = re.compile(r"..(?:ous|less|[^e]ed|ible)\Z")
 _WORD = re.compile(r"[^\W_]+(?:['’-][^\W_]+)*")
 _CONTRACTED = re.compile(r"n't\Z|'(?:m|re|ve|ll|d)\Z|\A(?:it|he|she|that|there|here|what|who|let)'s\Z")
 _PAST = re.compile(r"\A[a-z]{2,}(?<!e)ed\Z|\A(?:agreed|freed)\Z")
@@ -54,6 +65,11 @@ def is_auxiliary(word: str) -> bool:
 def is_past(word: str) -> bool:
     """Tells whether the word may be a past tense. It may be a participle too."""
     return word in _IRREGULAR_PASTS or _PAST.search(word) is not None
+
+
+def is_adjective(word: str) -> bool:
+    """Tells whether the word is surely an adjective, or a participle that serves as one."""
+    return word in _ADJECTIVES or _ENDS_AS_AN_ADJECTIVE.search(word) is not None
 
 
 def may_be_present(word: str) -> bool:
