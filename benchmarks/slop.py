@@ -60,7 +60,7 @@ async def stories(services, guild_id, prompts):
     return await asyncio.gather(*map(one, range(len(prompts)), prompts))
 
 
-def ideas(kind):
+def ideas_of(kind):
     if kind == "recorded":
         return [each["prompt"] for each in next(iter(recorded().values()))]
     return Path(__file__).with_name("story_prompts.txt").read_text(encoding="utf-8").splitlines()
@@ -98,5 +98,5 @@ if __name__ == "__main__":
     parser.add_argument("--replies", type=int, default=32)
     parser.add_argument("--keep-in", type=Path, help="a folder to write the stories to")
     given = parser.parse_args()
-    model, chosen = given.model or smollm2(given.size), ideas(given.prompts)[: given.replies]
+    model, chosen = given.model or smollm2(given.size), ideas_of(given.prompts)[: given.replies]
     asyncio.run(main(model, given.first_line, chosen, given.keep_in))

@@ -24,6 +24,7 @@ FOR_A_NEEDED_WORD = 10, 6  # A noun such as `teapot` and an everyday word are ha
 FOR_OTHERS = 7, 2
 EVERYDAY_SHARE = 1e-5
 LEAST_FORM_RATIO = 2  # For another form of an overused word, which a model would turn to.
+COMMONEST_FORM = 5  # Times the overused forms' share of English, or `ironed` would bring in `iron`.
 NATURAL_RATIO = 0.35  # The bias aims below English, since a model takes back part of any small bias.
 STRONGEST = -5
 LEAST_MODELS = 2  # With fewer, the word is one model's accident.
@@ -37,13 +38,17 @@ def lemma_of(word):
     return names.dictionary().get(word, word).lower()
 
 
+def share_of(word):
+    return max(wordfreq.word_frequency(word, "en"), RAREST_SHARE)
+
+
 def lemmas_in(text):
     return set(map(lemma_of, grammar.words_of(text)))
 
 
 def may_name_a_thing(word):
-    """Tells a noun, roughly: it has no ending of a verb or an adverb, and no adverb is made from it."""
-    adverbs = word + "ly", word.removesuffix("y") + "ily", word + "ally" * word.endswith("ic")
+    """Tells a thing's name, roughly: it has none of the `NO_THING` endings, and no adverb is made from it."""
+    adverbs = word + "ly", re.sub(r"y\Z", "ily", word), re.sub(r"ic\Z", "ically", word)
     return not NO_THING.search(word) and not any(
         each != word and wordfreq.word_frequency(each, "en") and each in names.dictionary()
         for each in adverbs
@@ -51,7 +56,7 @@ def may_name_a_thing(word):
 
 
 def prompt_finder(rows):
-    """Returns a function that gives a reply's prompt: the one that shares the most rare words with it."""
+    """Returns a function that guesses a reply's prompt, by the rare words of each prompt and its replies."""
     told = defaultdict(Counter)
     for row in (row for row in rows if "prompt" in row):
         told[row["prompt"]].update([*lemmas_in(row["prompt"]), *lemmas_in(row["reply"])])
@@ -88,9 +93,10 @@ def overused_forms(models):
                 users[word.lower()].add(model)
     total = sum(map(Counter.total, uses.values()))
     for word, by_prompt in uses.items():
-        share = max(wordfreq.word_frequency(word, "en"), RAREST_SHARE)
+        share = share_of(word)
         unasked = sorted(count for prompt, count in by_prompt.items() if lemma_of(word) not in asked[prompt])
-        count = sum(unasked[:-1] + unasked[-2:-1] or unasked)  # No prompt counts for more than the second.
+        most = min(unasked[-2:], default=0)  # One story that is full of the word must not decide.
+        count = sum(min(each, most) for each in unasked)
         ratio = count / total / share
         is_ordinary = word in names.dictionary() and word.isalpha() and 2 * capitals[word] < by_prompt.total()
         is_ordinary &= sum(lemma_of(word) in each for each in asked.values()) <= MOST_PROMPTS
@@ -108,7 +114,10 @@ def pack_text(models):
     lines = []
     for forms in sorted(families.values(), key=lambda forms: (-sum(form[0] for form in forms), forms)):
         excesses, words, ratios = zip(*sorted(forms, reverse=True), strict=True)
-        words += tuple(word for _, word, _ in sorted(others[lemma_of(words[0])], reverse=True))
+        most = COMMONEST_FORM * sum(map(share_of, words))
+        words += tuple(
+            word for _, word, _ in sorted(others[lemma_of(words[0])], reverse=True) if share_of(word) <= most
+        )
         ratio = sum(map(math.prod, zip(excesses, ratios, strict=True))) / sum(excesses)
         lines.append(f'"{"|".join(words)}" = {max(STRONGEST, -math.log(ratio / NATURAL_RATIO)):.1f}\n')
     note = "# Made by scripts/make_overused.py. The most useful come first."
