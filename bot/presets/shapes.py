@@ -163,9 +163,13 @@ def records(document: Any, _: str | None) -> Found | None:
         {field_name(key): value for key, value in row.items()} if isinstance(row, dict) else {}
         for row in items(document)
     ]
-    term = next((name for name in TERM_NAMES if _mostly([name in row for row in rows])), None)
+    has_options = any(len(row) > 1 for row in rows)  # Then a term without any may stand bare among them.
+    bare = {at: item for at, item in enumerate(items(document)) if has_options and isinstance(item, str)}
+    others = [row for at, row in enumerate(rows) if at not in bare]
+    term = next((name for name in TERM_NAMES if _mostly([name in row for row in others])), None)
     if term is None:
         return None
+    rows = [{term: bare[at]} if at in bare else row for at, row in enumerate(rows)]
     numeric = {name: None for row in rows for name, value in row.items() if number(value) is not None}
     value = next(
         (name for name in (*NUMBER_NAMES, *numeric) if name in numeric and name not in (term, "id", "limit")),
