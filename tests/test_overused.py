@@ -62,6 +62,9 @@ async def test_a_first_piece_that_a_players_rare_word_needs_is_spared(nudged, pr
         ("I am void-touched.", " void"),
         ("Sell me shimmerleaf.", " shimmer"),
         ("I never touch the shard.", " shard"),
+        ("Do not write for me, who am a void mage.", " void"),
+        ("Never speak above a whisper.", " whisper"),
+        ("Don't say anything, just hand me the cloak.", " cloak"),
     ],
 )
 async def test_a_word_that_a_player_needs_is_spared_also_as_a_part_or_after_never(

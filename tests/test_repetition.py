@@ -227,10 +227,44 @@ async def test_a_short_formula_that_the_card_asks_for_is_spared(card, shape):
 
 
 @pytest.mark.parametrize(
-    "told", [{"card": "Never write that she tilts her head."}, {"player": "Stop tilting your head."}]
+    "told",
+    [
+        {"card": "Never write that she tilts her head."},
+        {"card": 'Never write "above all, she tilts her head".'},
+        {"player": "Stop tilting your head."},
+        {"player": "(OOC: you keep writing that she tilts her head, it's annoying)"},
+    ],
 )
 async def test_a_prohibition_spares_nothing(told):
     assert await found(inside(*TILTS, "She tilts her head."), **told) == ["She tilts her head"]
+
+
+@pytest.mark.parametrize(
+    "card",
+    [
+        "Don't forget that Mira tilts her head.",
+        "Mira can't stop tilting her head.",
+        "Mira never speaks without tilting her head.",
+        "Don't speak, just tilt your head.",
+    ],
+)
+async def test_what_is_asked_for_with_a_negation_is_spared(card):
+    assert await found(inside(*TILTS, "She tilts her head."), card=card) == []
+
+
+async def test_the_end_of_a_catchphrase_that_the_card_asks_for_is_spared():
+    replies = inside(*['"Winter takes what it is owed," she says.'] * 4)
+    assert await found(replies, card='Her motto is "Winter takes what it is owed".') == []
+
+
+@pytest.mark.parametrize("line", ["You take {} points of slashing damage.", "Roll a die and add {} to it."])
+async def test_a_games_figures_are_spared(line):
+    assert await found(inside(*map(line.format, (3, 7, 12, 5)))) == []
+
+
+async def test_a_long_name_without_spaces_is_no_opener():
+    ends = "走った。", "パンを食べる。", "窓を開けた。", "眠い。"
+    assert await found([f"アリシア・フォン・ローゼンベルクは{end}" for end in ends]) == []
 
 
 async def test_a_speakers_label_is_no_trackers():

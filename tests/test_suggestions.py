@@ -38,6 +38,16 @@ async def test_a_gesture_in_two_tenses_comes_first_and_then_an_overused_word(tal
     assert [each for each in found if "head" in each] == [GESTURE]
 
 
+async def test_trackers_and_names_that_are_words_are_not_offered(world):
+    await world.use()
+    for reply in REPLIES:
+        text = f"{reply} Ask Rose!\n\n**Stamina:** 9 | **Location:** Gilded Lantern\nMorale: fine"
+        await world.bot.get_channel(world.channel.id).send(text)
+    found = " ".join(await offered(world))
+    assert "glimmering" in found
+    assert [word for word in ("stamina", "location", "lantern", "morale", "rose") if word in found] == []
+
+
 async def test_a_gesture_that_a_player_wrote_is_no_habit(talked):
     await talked.member.send(talked.channel, "I love it when she tilts her head.")
     assert GESTURE not in await offered(talked)

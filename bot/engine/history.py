@@ -16,11 +16,21 @@ _LABEL = re.compile(rf"\*{{0,2}}({_NAME})\*{{0,2}}:\*{{0,2}} ")
 _ASKED_FOR = re.compile(
     rf"Write ({_NAME})['’]s next reply|Write (?:the next reply only )?as ({_NAME})\.?(?:\]|$)"
 )
+_NEGATION = r"never|don['’]t|do not"
+_COMPLAINT = (
+    r"you keep (?:writ|say|us|repeat|describ|mention)ing|(?:sick|tired) of (?:read|hear|see)ing"
+    r"|overus(?:e|ed|ing)"
+)
+# What follows these is told or asked for: `Never write for Tom, who is a mage`, `never above a whisper`.
+_SCOPE_END = r"; |, (?:who|whose|just|only|instead)\b| (?:above|without|unless|except|until|because)\b"
 _FORBIDS = re.compile(
+    # Two negations ask for it: `can't stop twirling her hair`.
+    rf"(?i)(?P<asks>(?:\b(?:{_NEGATION}|not|cannot)|n['’]t) (?:ever )?(?:stop|quit|forget|fail|hesitate))"
     # `I never touch it` is no order, but `I never want to read it` is.
-    r"(?i)(?:(?<!\bI )(?<!\bwe )|(?=(?:[\w'’]+ ){1,3}(?:want|wish|like|need|use|say|write|read|hear)\b))"
-    r"\b(?:never|don['’]t|do not|stop|quit|avoid|no more|refrain|overused?|banned|forbidden)\b"
-    r"(?:[^.!?\n]*:\n(?:.+\n?)*|[^.!?\n]*)"
+    r"|(?:(?<!\bI )(?<!\bwe )|(?=(?:[\w'’]+ ){1,3}(?:want|wish|like|need|use|say|write|read|hear)\b))"
+    rf"\b(?:{_NEGATION}|stop|quit|avoid|no more|refrain|banned|forbidden|{_COMPLAINT})\b"
+    rf"(?:[^.!?\n]*:\n(?:.+\n?)*|[^.!?\n:]*:[^.!?\n]*|"
+    rf"""(?:["“][^"”\n]{{0,200}}["”]|(?!{_SCOPE_END})[^.!?\n])*)"""
 )
 
 
@@ -54,7 +64,7 @@ def history_of(request: Request) -> History:
 
 def without_prohibitions(text: str) -> str:
     """Leaves out what a card or a player forbids, since they do not ask for that."""
-    return _FORBIDS.sub(".", text)
+    return _FORBIDS.sub(lambda found: found["asks"] or ".", text)
 
 
 def _labelled(text: str, name: object, told: str) -> tuple[str, str]:

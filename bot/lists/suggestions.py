@@ -1,7 +1,7 @@
 """Finds what a model overuses in its last replies."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
@@ -12,6 +12,7 @@ from bot.matching.overuse import Overused
 from bot.matching.phrasing import key_of
 from bot.matching.repeats import LAST_REPLIES, Repeats
 from bot.matching.scanner import all_hits
+from bot.matching.set_texts import without_trackers
 from bot.text.words import is_unspaced
 from bot.vocab import languages
 from bot.vocab.names import dictionary
@@ -31,7 +32,7 @@ class Talk(NamedTuple):
 def overused(talk: Talk, matcher: Matcher, language: str) -> list[Overused]:
     """Returns each speaker's habits and then what all replies overuse, unless a list catches it. Blocks.
 
-    The names that the others use are left out.
+    It leaves out trackers, the names that the others use, and names that are also words, such as `Rose`.
     """
 
     def is_offered(each: Overused) -> bool:
@@ -41,10 +42,19 @@ def overused(talk: Talk, matcher: Matcher, language: str) -> list[Overused]:
     for habit in sorted(_habits(talk, matcher), key=lambda each: -each.replies):
         if is_offered(habit) and not _overlaps(habit, habits):
             habits.append(habit)
-    texts = [text for _, text in talk.replies]
+    texts = [without_trackers(text) for _, text in talk.replies]
     frequency = languages.frequency_in(languages.detect("\n".join(texts), language))
     names = frozenset[int]().union(*(phrasing_of(text).names for text in talk.others[-_GIVEN_MESSAGES:]))
-    found = (each for each in overuse.find(texts, frequency) if names.isdisjoint(_keys(each.text)))
+    read = [phrasing_of(text) for _, text in talk.replies[-LAST_REPLIES:]]
+    own_names = (
+        frozenset[int]().union(*(each.names for each in read)).difference(*(each.plain_keys for each in read))
+    )
+    found = (
+        each
+        for each in overuse.find(texts, frequency)
+        if names.isdisjoint(_keys(each.text.split()))
+        and own_names.isdisjoint(_keys(filter(dictionary().__contains__, each.text.split())))
+    )
     rest = (each for each in found if is_offered(each) and not _overlaps(each, habits))
     return [*habits[:_MOST], *islice(rest, max(0, _MOST - len(habits)))]
 
@@ -69,5 +79,5 @@ def _overlaps(new: Overused, known: Sequence[Overused]) -> bool:
     return any(own in other or other in own for other in others)
 
 
-def _keys(text: str) -> Iterator[int]:
-    return (key_of(word.partition("'")[0], dictionary()) for word in text.split())
+def _keys(words: Iterable[str]) -> Iterator[int]:
+    return (key_of(word.partition("'")[0], dictionary()) for word in words)

@@ -101,11 +101,11 @@ class Repeats:
         found: list[tuple[int, str, set[int]]] = []
         for age, repeat in habits:
             text, reply = self._texts[-1 - age], self._replies[-1 - age]
-            words = [word for word in reply.between(*repeat.whole) if not word.is_edge]
+            words = reply.between(*repeat.whole)
             content = [word for word in words if word.is_content]
             is_one_word = " " not in text[repeat.start : repeat.end]  # `smiles`, of `Mira smiles`
             said = _said(text, *(repeat.whole if is_one_word else repeat[:2]))
-            if said and not self._is_given(words, content):
+            if said and not self._is_given(words):
                 found.append((repeat.replies, said, {word.key for word in content} or {hash(said.lower())}))
         taken: list[tuple[int, str, set[int]]] = []
         for each in sorted(found, key=lambda each: -each[0]):
@@ -117,17 +117,20 @@ class Repeats:
         users = [self._users.get(word.run, 0) for word in words]
         at, words = 2, [self._as_name(word) for word in words] if any(users) else ()
         while at < len(words):
-            shared, best, last = users[at], None, at
+            shared, best, last, end = users[at], None, at, None
             stop = min(len(words), at + _LONGEST_RUN)
             while shared.bit_count() > 1:  # Of the runs that the same replies have, only the longest counts.
                 following = shared & users[last + 1] if last + 1 < stop else 0
-                if following != shared and self._is_habit(words[at - 2 : last + 1], shared, len(words)):
-                    best = last, shared
+                if following != shared and self._is_habit(
+                    part := words[at - 2 : last + 1], shared, len(words)
+                ):
+                    # The end of a run that the card asks for is no habit by itself.
+                    best, end = best if self._is_given(part) else (last, shared), last
                 shared, last = following, last + 1
             run = [word for word in words[at - 2 : best[0] + 1] if not word.is_edge] if best else []
             if best and (place := _place(text, run)) and not is_set_text(text, *place, self._is_speaker):
                 yield Repeat(*place, best[1].bit_count(), (min(run[0].start, place[0]), _end(run, place[1])))
-            at = best[0] + 3 if best else at + (_LONGEST_RUN // 2 if last - at == _LONGEST_RUN else 1)
+            at = end + 3 if end else at + (_LONGEST_RUN // 2 if last - at == _LONGEST_RUN else 1)
 
     def _is_speaker(self, label: str) -> bool:
         keys = (key_of(word.lower(), self._replies[0].lemmas) for word in label.split())
@@ -146,7 +149,8 @@ class Repeats:
         is_most = len(run) >= _MOST_OF_A_SENTENCE * sentence and any(word.is_foreign for word in words)
         acts = is_most or any(word.acts for word in words)
         content = [word for word in words if word.is_content]
-        size = sum(word.size for word in words)
+        spelled = sum(word.size for word in words if word.is_name and word.is_unspaced)
+        size = sum(word.size for word in words) - max(0, spelled - 1)  # A long name is one word too.
         is_frequent = users.bit_count() > 2 or users.bit_count() == (users % (1 << _LATELY)).bit_count()
         if words[0].is_unspaced and len(content) < 2 and size < _LONG:  # An ending of grammar: `だと思います`
             is_habit = run[0].is_edge and size >= _GESTURE and is_frequent
@@ -165,10 +169,13 @@ class Repeats:
         else:  # Without a verb it names a thing or a place: `the door of the old chapel`.
             is_often = size >= _LONG or (size >= _PET_PHRASE and users.bit_count() > 2)
             is_habit = is_often and bool(content) and acts
-        return is_habit and not self._is_given(words, content)
+        return is_habit
 
-    def _is_given(self, words: Sequence[Word], content: Sequence[Word]) -> bool:
-        if pairs := [one.key ^ other.key for one, other in pairwise(content)]:
+    def _is_given(self, run: Sequence[Word]) -> bool:
+        words = [word for word in run if not word.is_edge]
+        if pairs := [
+            one.key ^ other.key for one, other in pairwise(each for each in words if each.is_content)
+        ]:
             known = sum(any(pair in each.pairs for each in self._given) for pair in pairs)
             return known > 0 and 2 * known >= len(pairs)
         if runs := [word.run for word in words[2:]]:

@@ -1,4 +1,4 @@
-"""Tells the text that is meant to stay the same in every reply: trackers and quotations."""
+"""Tells the text that is meant to stay the same in every reply: trackers, quotations and a game's figures."""
 
 from collections.abc import Callable
 
@@ -18,11 +18,13 @@ _QUOTATION = regex.compile(
     r"""|(?:\b(?:sign|note|letter|inscription|plaque|screen|page|scroll) (?:says|said)|\breads?)"""
     r"""[,:]? ["“][^"”]+"""
 )
+_FIGURE_BEFORE = regex.compile(r"(?r)\d[^.!?…。！？\n\"“”*<>]{0,40}")
+_FIGURE_AFTER = regex.compile(r"[^.!?…。！？\n\"“”*<>]{0,40}\d")
 _BLOCK = regex.compile(r"(?r)<(/?)(?:details|table)\b")
 
 
 def is_set_text(text: str, start: int, end: int, is_speaker: Callable[[str], bool]) -> bool:
-    """Tells whether the words touch a tracker or a quotation. A speaker's name is no tracker's label."""
+    """Tells whether the words touch a tracker, a quotation or a figure. A speaker's name is no label."""
     least = max(0, start - LONGEST_LINE)
     first = max(least, text.rfind("\n", least, start) + 1)
     line, block = text[first : end + LONGEST_LINE].partition("\n")[0], _BLOCK.search(text, least, start)
@@ -30,9 +32,17 @@ def is_set_text(text: str, start: int, end: int, is_speaker: Callable[[str], boo
     if (
         (block and not block[1])
         or _SET_LINE.match(line)
+        or _FIGURE_BEFORE.match(text, first, end)  # `You take 7 points of slashing damage.`
+        or _FIGURE_AFTER.match(text, start)
         or (label and not is_speaker(label["label"].strip()))
     ):
         return True
     return any(
         each.start() < end - first and start - first < each.end() for each in _QUOTATION.finditer(line)
     )
+
+
+def without_trackers(text: str) -> str:
+    """Leaves out the lines that are no prose, and the label that begins any other."""
+    lines = (line for line in text.splitlines() if not _SET_LINE.match(line))
+    return "\n".join(line[label.end() :] if (label := _LABEL.match(line)) else line for line in lines)
