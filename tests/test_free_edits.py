@@ -44,6 +44,8 @@ EDITS = [
     ("There was a palpable tension.", "There was a tension."),
     ("Despite the pain, unwavering pride drove her.", "Despite the pain, steady pride drove her."),
     ("In the dark, labyrinthine tunnels ran for miles.", "In the dark, winding tunnels ran for miles."),
+    ("He stood in the dark, unwavering eyes on her.", "He stood in the dark, steady eyes on her."),
+    ("The ever-present hum fills the room.", "The hum fills the room."),
     ("Her gaze was unwavering.", "Her gaze was steady."),
     ("For the first time in years, he slept.", "For once, he slept."),
     ("She couldn’t help but laugh.", "She laughed."),

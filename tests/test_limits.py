@@ -177,6 +177,12 @@ async def test_inspect_shows_a_limit(hushword, tmp_path, content):
     assert '-100  word     "smirk"  (output-checked)  (limit 3)' in output
 
 
+async def test_a_bare_term_may_stand_beside_a_limited_one(world):
+    await world.use()
+    await world.upload([*LIMITED, "orbs"])
+    assert await limits(world) == {"smirk": 3, "orbs": None}
+
+
 async def test_a_second_use_in_one_sentence_is_mended(world, limited):
     world.provider.will("His smirk met her smirk across the table.")
     assert await world.reply() == "His smirk met her grin across the table."

@@ -230,7 +230,8 @@ async def test_a_short_formula_that_the_card_asks_for_is_spared(card, shape):
     "told",
     [
         {"card": "Never write that she tilts her head."},
-        {"card": 'Never write "above all, she tilts her head".'},
+        {"card": "Never use phrases like barely above a whisper, tilts her head, shivers."},
+        {"card": "Never write that she smirks; tilts her head; or sighs."},
         {"player": "Stop tilting your head."},
         {"player": "(OOC: you keep writing that she tilts her head, it's annoying)"},
     ],
@@ -246,6 +247,7 @@ async def test_a_prohibition_spares_nothing(told):
         "Mira can't stop tilting her head.",
         "Mira never speaks without tilting her head.",
         "Don't speak, just tilt your head.",
+        'Never say "As you wish." Mira tilts her head when curious.',
     ],
 )
 async def test_what_is_asked_for_with_a_negation_is_spared(card):
@@ -260,6 +262,16 @@ async def test_the_end_of_a_catchphrase_that_the_card_asks_for_is_spared():
 @pytest.mark.parametrize("line", ["You take {} points of slashing damage.", "Roll a die and add {} to it."])
 async def test_a_games_figures_are_spared(line):
     assert await found(inside(*map(line.format, (3, 7, 12, 5)))) == []
+
+
+@pytest.mark.parametrize("line", ["She tilts her head :3", "She tilts her head at Unit 7."])
+async def test_a_digit_in_a_smiley_or_a_name_spares_nothing(line):
+    assert "tilts her head" in (await found(inside(*[line] * 3)))[0]
+
+
+async def test_a_habit_beside_what_the_card_asks_for_is_found():
+    replies = inside(*["She adjusts her round glasses and tilts her head."] * 3)
+    assert await found(replies, card="Mira often adjusts her round glasses.") == ["and tilts her head"]
 
 
 async def test_a_long_name_without_spaces_is_no_opener():

@@ -41,7 +41,7 @@ async def test_a_gesture_in_two_tenses_comes_first_and_then_an_overused_word(tal
 async def test_trackers_and_names_that_are_words_are_not_offered(world):
     await world.use()
     for reply in REPLIES:
-        text = f"{reply} Ask Rose!\n\n**Stamina:** 9 | **Location:** Gilded Lantern\nMorale: fine"
+        text = f"> {reply} Ask Rose!\n\n**Stamina:** 9 | **Location:** Gilded Lantern\nMorale: fine"
         await world.bot.get_channel(world.channel.id).send(text)
     found = " ".join(await offered(world))
     assert "glimmering" in found

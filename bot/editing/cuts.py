@@ -105,21 +105,19 @@ def _without_modifier(hit: HitInSentence, end: int) -> Edit | None:
 def _follows_an_adjective(hit: HitInSentence) -> bool:
     """Tells `a small, knowing smile` from a list, and from `In the dark, labyrinthine tunnels ran.`"""
     earlier = words_of(hit.before.rpartition(",")[0].rpartition(",")[2])[:-1]
-    if not earlier or earlier[-1] not in grammar.DETERMINERS | grammar.PREPOSITIONS:
-        return False
-    may_end_an_opening = earlier[-1] not in ("a", "an") and not grammar.has_main_clause(hit.before)
-    may_end_an_opening &= earlier[0] in grammar.PREPOSITIONS | grammar.SUBORDINATORS
-    return grammar.is_adjective(hit.previous) and not may_end_an_opening
+    opens_a_noun = bool(earlier) and earlier[-1] in grammar.DETERMINERS | grammar.PREPOSITIONS
+    return opens_a_noun and grammar.is_adjective(hit.previous, after=earlier[-1])
 
 
 def _carries_its_noun(hit: HitInSentence) -> bool:
     """Tells whether the words around an adjective would be wrong or say nothing without it."""
     after = hit.after.lstrip("*_ ")
+    has_verb = grammar.has_main_clause(hit.before + after) or any(
+        map(grammar.may_be_present, words_of(after)[1:2])
+    )
     return bool(
         (hit.previous in ("a", "an", "the") and after[:1].isupper())  # `the unwavering Dr. Lee`
-        or (
-            hit.previous == "the" and not grammar.has_main_clause(hit.before + after)
-        )  # `Only the … survive.`
+        or (hit.previous == "the" and not has_verb)  # `Only the … survive.`
         or _IS_A.search(hit.before)  # `Time was an unyielding master.`
         or (
             re.search(r", an? \Z", hit.before) and re.match(r"\w+[,.]", after)

@@ -21,16 +21,19 @@ _COMPLAINT = (
     r"you keep (?:writ|say|us|repeat|describ|mention)ing|(?:sick|tired) of (?:read|hear|see)ing"
     r"|overus(?:e|ed|ing)"
 )
-# What follows these is told or asked for: `Never write for Tom, who is a mage`, `never above a whisper`.
-_SCOPE_END = r"; |, (?:who|whose|just|only|instead)\b| (?:above|without|unless|except|until|because)\b"
+# A prohibition ends where more is told or asked for: `Never write for Tom, who is a mage`.
+_IN_SCOPE = (
+    r"(?:(?!; |, (?:who|whose|just|only|instead)\b| (?:above|without|unless|except|until|because)\b)[^.!?\n])"
+)
+# One that lists wordings goes on to the end of its sentence.
+_LISTS_WORDINGS = r"""["“:]|\b(?:words?|phrases?|clich[eé]s?|terms?|expressions?|such as|that)\b"""
 _FORBIDS = re.compile(
     # Two negations ask for it: `can't stop twirling her hair`.
     rf"(?i)(?P<asks>(?:\b(?:{_NEGATION}|not|cannot)|n['’]t) (?:ever )?(?:stop|quit|forget|fail|hesitate))"
     # `I never touch it` is no order, but `I never want to read it` is.
     r"|(?:(?<!\bI )(?<!\bwe )|(?=(?:[\w'’]+ ){1,3}(?:want|wish|like|need|use|say|write|read|hear)\b))"
     rf"\b(?:{_NEGATION}|stop|quit|avoid|no more|refrain|banned|forbidden|{_COMPLAINT})\b"
-    rf"(?:[^.!?\n]*:\n(?:.+\n?)*|[^.!?\n:]*:[^.!?\n]*|"
-    rf"""(?:["“][^"”\n]{{0,200}}["”]|(?!{_SCOPE_END})[^.!?\n])*)"""
+    rf"(?:[^.!?\n]{{0,200}}:\n(?:.+\n?)*|{_IN_SCOPE}{{0,80}}(?:{_LISTS_WORDINGS})[^.!?\n]*|{_IN_SCOPE}*)"
 )
 
 

@@ -121,11 +121,15 @@ class Repeats:
             stop = min(len(words), at + _LONGEST_RUN)
             while shared.bit_count() > 1:  # Of the runs that the same replies have, only the longest counts.
                 following = shared & users[last + 1] if last + 1 < stop else 0
-                if following != shared and self._is_habit(
-                    part := words[at - 2 : last + 1], shared, len(words)
-                ):
-                    # The end of a run that the card asks for is no habit by itself.
-                    best, end = best if self._is_given(part) else (last, shared), last
+                part = words[at - 2 : last + 1] if following != shared else ()
+                if part and self._is_habit(part, shared, len(words)):
+                    if not self._is_given(part):
+                        best, end = (last, shared), last
+                    elif not best:  # The last words of a catchphrase are no habit by themselves.
+                        end = max(
+                            (each for each in range(at, last + 1) if self._is_given_run(words[each])),
+                            default=None,
+                        )
                 shared, last = following, last + 1
             run = [word for word in words[at - 2 : best[0] + 1] if not word.is_edge] if best else []
             if best and (place := _place(text, run)) and not is_set_text(text, *place, self._is_speaker):
@@ -170,6 +174,9 @@ class Repeats:
             is_often = size >= _LONG or (size >= _PET_PHRASE and users.bit_count() > 2)
             is_habit = is_often and bool(content) and acts
         return is_habit
+
+    def _is_given_run(self, word: Word) -> bool:
+        return any(word.run in each.runs for each in self._given)
 
     def _is_given(self, run: Sequence[Word]) -> bool:
         words = [word for word in run if not word.is_edge]

@@ -18,8 +18,10 @@ _QUOTATION = regex.compile(
     r"""|(?:\b(?:sign|note|letter|inscription|plaque|screen|page|scroll) (?:says|said)|\breads?)"""
     r"""[,:]? ["“][^"”]+"""
 )
-_FIGURE_BEFORE = regex.compile(r"(?r)\d[^.!?…。！？\n\"“”*<>]{0,40}")
-_FIGURE_AFTER = regex.compile(r"[^.!?…。！？\n\"“”*<>]{0,40}\d")
+# Dice, or a number that is no part of a name or a smiley.
+_FIGURE = r"(?:\b\d{0,3}d\d{1,3}\b|(?<![:<\w]|\p{Lu}\w{0,20} )\d{1,9}\b)"
+_NEAR = r"""[^.!?…。！？\n"“”*<>]{0,40}"""
+_FIGURE_BEFORE, _FIGURE_AFTER = regex.compile(f"(?r){_FIGURE}{_NEAR}"), regex.compile(_NEAR + _FIGURE)
 _BLOCK = regex.compile(r"(?r)<(/?)(?:details|table)\b")
 
 
@@ -43,6 +45,6 @@ def is_set_text(text: str, start: int, end: int, is_speaker: Callable[[str], boo
 
 
 def without_trackers(text: str) -> str:
-    """Leaves out the lines that are no prose, and the label that begins any other."""
-    lines = (line for line in text.splitlines() if not _SET_LINE.match(line))
+    """Leaves out the lines that have columns, and the label that begins any other."""
+    lines = (line for line in text.splitlines() if " | " not in line)
     return "\n".join(line[label.end() :] if (label := _LABEL.match(line)) else line for line in lines)

@@ -36,16 +36,18 @@ _IRREGULAR_PASTS = word_set(
     took tore understood went wept woke won wore wrote"""
 )
 _ADJECTIVES = word_set(
-    """ancient big bitter black bleak blue brief bright brilliant brutal calm chaotic clean clear cold
-    complex constant cool cruel damp dark deep delicate dense desperate dim distant dry dull eerie empty
-    faint familiar fierce final fine firm flat fragile frantic fresh gentle golden grand gray great green
-    grey grim hard harsh heavy high hollow hot huge icy immense large long loud low massive narrow new odd
-    old pale perfect plain profound pure quick quiet rare raw red rich rigid rough sad sharp short shy
-    silent simple single sleek slender slight slow small smooth soft solemn solid stark steady stern
-    strange strong subtle sudden sweet tall terrible thick thin tight tiny vast vibrant violent warm weak
-    wet white wide wild wry young"""
+    """ancient big bitter bleak brief bright brilliant brutal chaotic clean complex constant cruel delicate
+    dense desperate dim distant dry dull eerie empty faint familiar fierce final fine fragile frantic fresh
+    gentle golden grand great grim hard harsh heavy hot huge icy immense large little long loud massive narrow
+    new odd pale perfect profound pure quick rare raw rigid rough sad sharp short shy silent simple single
+    sleek slender slight slow sly small smooth soft solemn solid stark steady stern strange sudden subtle
+    sweet tall terrible thick thin tight tiny vast vibrant violent warm weary wide wry"""
 )
-_ENDS_AS_AN_ADJECTIVE = re.compile(r"..(?:ous|less|[^e]ed|ible)\Z")
+_NOUNS_AFTER_THE = word_set(
+    """black blue calm clear cold cool damp dark deep firm flat gray green grey high hollow low old plain quiet
+    red rich strong weak wet white wild young"""
+)
+_ENDS_AS_AN_ADJECTIVE = re.compile(r"..(?:ous|less|[^e]ed|ible|(?<!hand)(?<!mouth)(?<!spoon)ful)\Z")
 _WORD = re.compile(r"[^\W_]+(?:['’-][^\W_]+)*")
 _CONTRACTED = re.compile(r"n't\Z|'(?:m|re|ve|ll|d)\Z|\A(?:it|he|she|that|there|here|what|who|let)'s\Z")
 _PAST = re.compile(r"\A[a-z]{2,}(?<!e)ed\Z|\A(?:agreed|freed)\Z")
@@ -67,8 +69,10 @@ def is_past(word: str) -> bool:
     return word in _IRREGULAR_PASTS or _PAST.search(word) is not None
 
 
-def is_adjective(word: str) -> bool:
-    """Tells whether the word is surely an adjective, or a participle that serves as one."""
+def is_adjective(word: str, *, after: str) -> bool:
+    """Tells an adjective or a participle. The word before it counts, since `the dark` may be a noun."""
+    if word in _NOUNS_AFTER_THE:
+        return after != "the"
     return word in _ADJECTIVES or _ENDS_AS_AN_ADJECTIVE.search(word) is not None
 
 
