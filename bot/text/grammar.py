@@ -38,14 +38,14 @@ _IRREGULAR_PASTS = word_set(
 _ADJECTIVES = word_set(
     """ancient big bitter bleak brief bright brilliant brutal chaotic clean complex constant cruel delicate
     dense desperate dim distant dry dull eerie empty faint familiar fierce final fine fragile frantic fresh
-    gentle golden grand great grim hard harsh heavy hot huge icy immense large little long loud massive narrow
-    new odd pale perfect profound pure quick rare raw rigid rough sad sharp short shy silent simple single
-    sleek slender slight slow sly small smooth soft solemn solid stark steady stern strange sudden subtle
-    sweet tall terrible thick thin tight tiny vast vibrant violent warm weary wide wry"""
+    gentle golden grand great grim hard harsh heavy hot huge icy immense large little long loud massive
+    narrow new odd pale perfect profound pure quick rare raw rigid rough sad sharp short shy silent simple
+    single sleek slender slight slow sly small smooth soft solemn solid stark steady stern strange sudden
+    subtle sweet tall terrible thick thin tight tiny vast vibrant violent warm weary wide wry"""
 )
 _NOUNS_AFTER_THE = word_set(
-    """black blue calm clear cold cool damp dark deep firm flat gray green grey high hollow low old plain quiet
-    red rich strong weak wet white wild young"""
+    """black blue calm clear cold cool damp dark deep firm flat gray green grey high hollow low old plain
+    quiet red rich strong weak wet white wild young"""
 )
 _ENDS_AS_AN_ADJECTIVE = re.compile(r"..(?:ous|less|[^e]ed|ible|(?<!hand)(?<!mouth)(?<!spoon)ful)\Z")
 _WORD = re.compile(r"[^\W_]+(?:['’-][^\W_]+)*")
