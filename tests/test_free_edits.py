@@ -120,6 +120,7 @@ def test_an_entrys_own_edit_needs_no_request(written, posted):
         "Her hand was steady and unwavering.",
         "The gate was even more unyielding.",
         "The smell had slowly wafted from the cellar.",
+        "I still couldn't shake the feeling that it was late.",
         "Relief had washed over her.",
         "She thought, Maybe, just maybe, it is late.",
     ],
@@ -371,3 +372,9 @@ async def test_the_checks_pass_cuts_and_plain_rewordings(provider, answer):
 async def test_the_checks_refuse_a_changed_fact_name_speaker_or_language_and_a_preamble(provider, answer):
     provider.will(PASSAGE, answer)
     assert (await reply(provider, pack_rules(*STYLE))).text == PASSAGE
+
+
+async def test_the_checks_refuse_a_cut_of_the_main_clause(provider):
+    written = "As I sat up in the boat, the words hung in the air."
+    provider.will(written, "As I sat up in the boat.")
+    assert (await reply(provider, pack_rules(*STYLE))).text == written

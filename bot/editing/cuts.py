@@ -163,6 +163,7 @@ def _leans_on_its_words(hit: HitInSentence, words: str) -> bool:
     )
     return bool(
         _GOES_FURTHER.match(hit.after)  # `down her spine and into her toes`, `dimly lit by`
+        or (words.partition(" ")[0] == hit.previous and not hit.has_comma_before)  # `I still still felt`
         or (" help but " in said and _HAS_SECOND_VERB.match(hit.after))
         or (said.startswith("a ") and _DENIED.search(hit.before))  # `isn't a glimmer of hope`
         or (" " not in said and hit.previous in ("more", "most") and len(words) <= _SHORT_WORD)  # `more firm`

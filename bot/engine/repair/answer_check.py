@@ -8,7 +8,7 @@ from typing import NamedTuple
 import regex
 
 from bot.patterns import SMALL_WORDS
-from bot.text.grammar import word_set
+from bot.text.grammar import SUBORDINATORS, has_main_clause, word_set
 from bot.text.words import is_unspaced
 from bot.vocab import english, names
 
@@ -84,7 +84,7 @@ def says_the_same(old: str, places: Sequence[tuple[int, int]], new: str, previou
     if _loses_a_denial(before, set(texts[1])):
         return False
     if not added:
-        return True
+        return not (after[0].text in SUBORDINATORS and has_main_clause(old) and not has_main_clause(new))
     rest = [word.text for word in before if not word.is_hit]
     is_translated = is_foreign([*words_of(previous), *rest]) and english.is_english(new)
     return (
