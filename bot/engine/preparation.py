@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
-import msgspec
 from cachetools import LRUCache, cached
 
 from bot.concurrency.threads import in_thread_if_long
@@ -95,8 +94,7 @@ def _prepared(rules: Rules, target: Target, request: Request) -> tuple[Rules, Re
                 [phrasing_of(_shortened(each)) for each in history.replies[-LAST_REPLIES:]], told
             )
         if spared := overused.tokens_in(told) if is_english else overused.tokens:
-            bias = {token: value for token, value in rules.bias_map().items() if token not in spared}
-            rules = replace(rules, bias=msgspec.json.encode(bias))
+            rules = rules.without_bias_on(frozenset(spared))
     note, last = note_on(phrases, words), request.messages[-1]
     if note and not request.constraint and (last["role"] == "user" or is_instruction(last)):
         request = replace(request, messages=with_note(request.messages, note), has_note=True)

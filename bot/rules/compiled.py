@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import msgspec
 
@@ -19,6 +20,14 @@ from bot.vocab import english, languages, names, other_languages
 
 async def _no_lexicon() -> None:
     return None
+
+
+@lru_cache(maxsize=64)  # A conversation spares the same tokens until a player uses another of the words.
+def _without(bias: bytes, tokens: frozenset[str]) -> bytes:
+    values = msgspec.json.decode(bias, type=dict[str, msgspec.Raw])
+    for token in tokens:
+        values.pop(token, None)
+    return msgspec.json.encode(values)
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,6 +78,9 @@ class Rules:
     def protecting(self, codes: frozenset[str]) -> "Rules":
         """Returns the rules with no bias on the tokens that other words of these languages need."""
         return replace(self, bias=self.shared.bias_for(codes)) if self.shared else self
+
+    def without_bias_on(self, tokens: frozenset[str]) -> "Rules":
+        return replace(self, bias=_without(self.bias, tokens))
 
     def bias_map(self) -> dict[str, float]:
         return msgspec.json.decode(self.bias, type=dict[str, float | int])

@@ -22,6 +22,7 @@ class OverusedWord(NamedTuple):
 class OverusedWords(NamedTuple):
     words: Mapping[int, OverusedWord]  # By their keys in a `Phrasing`.
     pieces: Mapping[int, AbstractSet[str]]  # Those of their tokens that are first pieces, by `start_of`.
+    keys: frozenset[int]  # Of both. Two sets meet far quicker than a set and a mapping.
 
     @classmethod
     def of(
@@ -35,14 +36,14 @@ class OverusedWords(NamedTuple):
             words[key_of(entry.text, names.dictionary())] = OverusedWord(entry.text, tokens)
             for spelling in entry.spellings if ids[main:] else ():
                 pieces[start_of(spelling)].update(set(tokens).intersection(ids[main:]))
-        return cls(words, dict(pieces)) if words else None
+        return cls(words, dict(pieces), frozenset((*words, *pieces))) if words else None
 
     def without(self, texts: Container[str], tokens: AbstractSet[str]) -> Self:
         """Returns the words without those that another list names, and without the tokens that it decides."""
         words = {key: word for key, word in self.words.items() if word.text not in texts}
         for key, word in (each for each in words.items() if not tokens.isdisjoint(each[1].tokens)):
             words[key] = word._replace(tokens=[token for token in word.tokens if token not in tokens])
-        return type(self)(words, {start: ids - tokens for start, ids in self.pieces.items()})
+        return self._replace(words=words, pieces={start: ids - tokens for start, ids in self.pieces.items()})
 
     def within(self, sent: Container[str]) -> Self:
         """Returns the words with only the tokens that a provider's cap leaves them."""
@@ -58,10 +59,10 @@ class OverusedWords(NamedTuple):
 
     def tokens_in(self, given: Sequence[Phrasing]) -> set[str]:
         """Returns the tokens of these texts' words in any form, and the pieces that their rare words need."""
-        used = frozenset[int]().union(*(each.keys for each in given))
-        starts = frozenset[int]().union(*(each.rare_starts for each in given))
+        keys = {key for each in given for key in self.keys & each.keys}
+        starts = {key for each in given for key in self.keys & each.rare_starts}
         return set[str]().union(
-            *(self.words[key].tokens for key in self.words.keys() & (used | starts)),
+            *(self.words[key].tokens for key in self.words.keys() & (keys | starts)),
             *(self.pieces[start] for start in self.pieces.keys() & starts),
         )
 
