@@ -183,6 +183,13 @@ async def test_a_bare_term_may_stand_beside_a_limited_one(world):
     assert await limits(world) == {"smirk": 3, "orbs": None}
 
 
+async def test_bare_terms_beside_a_limited_one_are_read_as_they_are_alone(hushword, tmp_path):
+    (file := tmp_path / "list.json").write_text(json.dumps(["/a+b/", "utilise -> use", *LIMITED]))
+    _, output = await hushword("inspect", file)
+    assert 'pattern  "/a+b/"' in output
+    assert '"utilise"' in output
+
+
 async def test_a_second_use_in_one_sentence_is_mended(world, limited):
     world.provider.will("His smirk met her smirk across the table.")
     assert await world.reply() == "His smirk met her grin across the table."

@@ -169,7 +169,6 @@ def records(document: Any, _: str | None) -> Found | None:
     term = next((name for name in TERM_NAMES if _mostly([name in row for row in others])), None)
     if term is None:
         return None
-    rows = [{term: bare[at]} if at in bare else row for at, row in enumerate(rows)]
     numeric = {name: None for row in rows for name, value in row.items() if number(value) is not None}
     value = next(
         (name for name in (*NUMBER_NAMES, *numeric) if name in numeric and name not in (term, "id", "limit")),
@@ -179,6 +178,11 @@ def records(document: Any, _: str | None) -> Found | None:
     for row, record in zip(found, rows, strict=True):
         advice = next((record[name] for name in _ADVICE_NAMES if isinstance(record.get(name), str)), "")
         row.offer, row.limit = annotations.offer(advice), record.get("limit")
+    found = [
+        each
+        for at, row in enumerate(found)
+        for each in (written_rows(row.place, bare[at], False) if at in bare else [row])
+    ]
     listed = _unnamed("a list of terms", found, NUMBER_NAMES.get(value))
     return replace(listed, says_ngrams=term == "ngram", has_exceptions=True)
 
