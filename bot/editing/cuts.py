@@ -112,18 +112,19 @@ def _follows_an_adjective(hit: HitInSentence) -> bool:
 def _carries_its_noun(hit: HitInSentence) -> bool:
     """Tells whether the words around an adjective would be wrong or say nothing without it."""
     after = hit.after.lstrip("*_ ")
-    has_verb = grammar.has_main_clause(hit.before + after) or any(
-        map(grammar.may_be_present, words_of(after)[1:2])
-    )
+    is_apposition = re.search(r", an? \Z", hit.before) and re.match(r"\w+[,.]", after)
     return bool(
         (hit.previous in ("a", "an", "the") and after[:1].isupper())  # `the unwavering Dr. Lee`
-        or (hit.previous == "the" and not has_verb)  # `Only the … survive.`
+        or (hit.previous == "the" and not _has_verb(hit.before, after))  # `Only the … survive.`
         or _IS_A.search(hit.before)  # `Time was an unyielding master.`
-        or (
-            re.search(r", an? \Z", hit.before) and re.match(r"\w+[,.]", after)
-        )  # `Time, an unyielding force,`
+        or is_apposition  # `Time, an unyielding force, …`
         or re.match(r"\w+ or an? ", after)  # `a bittersweet ending or a happy one`
     )
+
+
+def _has_verb(before: str, after: str) -> bool:
+    """Tells whether a sentence is whole without the adjective between these parts."""
+    return grammar.has_main_clause(before + after) or any(map(grammar.may_be_present, words_of(after)[1:2]))
 
 
 def plain_words(hit: HitInSentence, words: str) -> Edit | None:

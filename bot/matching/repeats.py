@@ -126,10 +126,7 @@ class Repeats:
                     if not self._is_given(part):
                         best, end = (last, shared), last
                     elif not best:  # The last words of a catchphrase are no habit by themselves.
-                        end = max(
-                            (each for each in range(at, last + 1) if self._is_given_run(words[each])),
-                            default=None,
-                        )
+                        end = self._last_given(words, at, last)
                 shared, last = following, last + 1
             run = [word for word in words[at - 2 : best[0] + 1] if not word.is_edge] if best else []
             if best and (place := _place(text, run)) and not is_set_text(text, *place, self._is_speaker):
@@ -175,8 +172,10 @@ class Repeats:
             is_habit = is_often and bool(content) and acts
         return is_habit
 
-    def _is_given_run(self, word: Word) -> bool:
-        return any(word.run in each.runs for each in self._given)
+    def _last_given(self, words: Sequence[Word], first: int, last: int) -> int | None:
+        """Returns the place of the last of these words that ends a run which a given text has."""
+        places = range(last, first - 1, -1)
+        return next((at for at in places if any(words[at].run in each.runs for each in self._given)), None)
 
     def _is_given(self, run: Sequence[Word]) -> bool:
         words = [word for word in run if not word.is_edge]
