@@ -47,6 +47,28 @@ async def test_a_first_piece_is_nudged_unless_a_common_word_needs_it(nudged, pro
     assert (token(" gle") in bias, token(" still") in bias) == (True, False)
 
 
+@pytest.mark.parametrize("piece", [" imp", " lif", " spr"])  # `impunity`, `lifeless`, `sprig`
+async def test_a_first_piece_that_many_rare_words_need_is_not_nudged(nudged, provider, token, piece):
+    assert token(piece) not in await bias_for(nudged, provider)
+
+
+async def test_a_first_piece_is_nudged_if_other_words_hardly_need_it(nudged, provider, token):
+    assert token(" gaz") in await bias_for(nudged, provider)  # For `gazed`, in spite of `gazette`.
+
+
+@pytest.mark.parametrize("word", [" rum", " pier"])  # They begin `rummaged` and `pierced`.
+async def test_a_common_word_is_not_nudged_as_the_piece_of_another(nudged, provider, token, word):
+    assert token(word) not in await bias_for(nudged, provider)
+
+
+async def test_a_word_keeps_its_token_if_another_word_needs_it_as_much(nudged, provider, token):
+    assert token(" morph") not in await bias_for(nudged, provider)  # `morphine`
+
+
+async def test_a_players_word_spares_only_the_piece_that_it_begins_with(nudged, provider, token):
+    assert token(" rehears") in await bias_for(nudged, provider, "I rehash the plan.")
+
+
 async def test_a_word_is_nudged_also_if_its_token_is_at_home_in_another_language(nudged, provider, token):
     assert token(" pang") in await bias_for(nudged, provider)
 
@@ -61,6 +83,8 @@ async def test_a_first_piece_that_a_players_rare_word_needs_is_spared(nudged, pr
     [
         ("I am void-touched.", " void"),
         ("Sell me shimmerleaf.", " shimmer"),
+        ("I hand her the gazette.", " gaz"),
+        ("We row ashore.", " ash"),
         ("I never touch the shard.", " shard"),
         ("Do not write for me, who am a void mage.", " void"),
         ("Never speak above a whisper.", " whisper"),

@@ -84,7 +84,7 @@ def test_plain_english_words_mostly_keep_their_token(o200k):
 
 
 def test_without_a_count_the_common_words_are_still_protected(o200k):
-    lexicon = Lexicon("plain", "1", o200k.lexicon.vocabulary, list(english.ranks())[:2000])
+    lexicon = Lexicon("plain", "1", o200k.lexicon.vocabulary, list(english.ranks())[:2000], dict)
     sorry, testily = lexicon.refresh([text_entry(word, -100, "word") for word in ("sorry", "testily")])
     assert len(sorry.tokenizations[0].token_ids) == 4
     assert testily.tokenizations[0].token_ids == ()

@@ -35,7 +35,7 @@ MAX_TOKEN_ID = 2**31 - 1
 _ids = random.Random()
 
 
-class Tokenization(Struct, frozen=True, gc=False):
+class Tokenization(Struct, frozen=True, gc=False, omit_defaults=True):
     """The cached ids of one entry in one tokenizer family."""
 
     tokenizer_key: str
@@ -43,6 +43,7 @@ class Tokenization(Struct, frozen=True, gc=False):
     main: int = 0  # This many of the first ids spell the term itself; the others are extras.
     version: str = ""  # Of the token rule and the vocabulary file. Any other is stale.
     shared: tuple[str, ...] = ()  # Those of `token_ids` that other words need too.
+    pieces: tuple[str, ...] = ()  # The text of each id, for a pack's nudge. It is never stored.
 
 
 class Origin(Struct, frozen=True, gc=False):

@@ -1,7 +1,7 @@
 """Chooses which tokens of a vocabulary get an entry's bias."""
 
 from collections import Counter, defaultdict
-from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import chain, zip_longest
 from typing import Protocol
@@ -10,13 +10,13 @@ import regex
 from msgspec.structs import replace
 
 from bot.bias.entries import Entry, Origin, Tokenization
+from bot.bias.nudged_tokens import NudgedTokens
 from bot.bias.token_use import Band, TokenUse
 from bot.concurrency.pacing import paced
 from bot.text.words import has_letters, is_unspaced, normalise
 
 RULE_VERSION = "3"  # Raise it when a stored entry would get other ids: every cache is then made anew.
 MIN_PIECE_LETTERS = 4
-NUDGED_PIECE_LETTERS = 3
 _FIRST_PIECE_HARM = 6e-6  # The share of any language's text that other words may lose to a first piece.
 _BAND_WORDS = 20
 _EVERYDAY_WORDS = 300  # A repair never bans one of these merely because a word begins with it.
@@ -61,6 +61,7 @@ class Lexicon:
     """A vocabulary, indexed for the rules. `common` holds the common words, commonest first.
 
     `use` tells which tokens other words need. Without it, only the words of `common` are protected.
+    `shares` gives each ordinary word's share of English text, and is called only for a pack's nudges.
     """
 
     def __init__(
@@ -69,11 +70,13 @@ class Lexicon:
         file_version: str,
         vocabulary: Vocabulary,
         common: Sequence[str],
+        shares: Callable[[], Mapping[str, float]],
         use: TokenUse | None = None,
     ) -> None:
         self.key = key
         self.version = f"{RULE_VERSION}:{file_version}"
         self.vocabulary = vocabulary
+        self._shares = shares
         self._tokens_by_word = {word: tuple(vocabulary.encode(" " + word)) for word in paced(common)}
         self._use = use or TokenUse.count(vocabulary, {"en": _bands(common)})
         self._sole_user: dict[int, str | None] = {}  # The one common word that uses a token; None if several.
@@ -113,7 +116,11 @@ class Lexicon:
         cached = entry.cached(self.key)
         if not entry.is_tokenized or (cached and cached.version == self.version):
             return entry
-        chosen = [self._choose(text, entry) for text in entry.spellings]
+        chosen: list[tuple[list[int], list[int]]] = (
+            [(self._nudged_tokens.of(entry), [])]
+            if entry.is_pack_nudge
+            else [self._choose(text, entry) for text in entry.spellings]
+        )
         # The spellings take turns, so that over a cap each keeps its commonest id.
         main = [t for row in zip_longest(*(ids for ids, _ in chosen)) for t in row if t is not None]
         extras = [token for _, ids in chosen for token in ids]
@@ -121,6 +128,8 @@ class Lexicon:
         ids = [token for token in dict.fromkeys(main + extras) if token not in special]
         shared = tuple(self._shared(ids, entry))
         fresh = Tokenization(self.key, tuple(map(str, ids)), len(set(main) - special), self.version, shared)
+        if entry.is_pack_nudge:
+            fresh = replace(fresh, pieces=tuple(self.vocabulary.piece(token).strip() for token in ids))
         others = (item for item in entry.tokenizations if item is not cached)
         return replace(entry, tokenizations=(*others, fresh))
 
@@ -148,8 +157,6 @@ class Lexicon:
         """Returns the main ids and the extras of one of the entry's spellings."""
         if entry.match == "exact":
             return self._safe_tokens([text], text, [text.strip()]), []
-        if entry.is_pack_nudge:
-            return self._nudged_tokens(text, entry.spellings)
         usual, own = [" " + text, text] if entry.case else variants(text), entry.spellings
         if entry.match == "tokens":
             return [token for variant in usual for token in self.vocabulary.encode(variant)], []
@@ -184,26 +191,9 @@ class Lexicon:
                 safe.append(ids[0])
         return safe
 
-    def _nudged_tokens(self, word: str, own: Sequence[str]) -> tuple[list[int], list[int]]:
-        """Returns a word's one token, or as an extra a first piece that no other common English word needs.
-
-        A pack's nudges are sent only while the talk is English. They leave the word alone where it has a
-        capital, and may be a name, and where it has no space before it, and may be part of another word.
-        """
-        first, *others = self.vocabulary.encode(" " + word)
-        if not others:
-            return [first], []
-        is_long = self._letters(first) >= NUDGED_PIECE_LETTERS
-        return [], [first] * (is_long and set(own).issuperset(self._users.get(first, ())))
-
     @cached_property
-    def _users(self) -> dict[int, tuple[str, ...]]:
-        """For each token, the common words that need it."""
-        users = defaultdict(list)
-        for word, tokens in paced(self._tokens_by_word.items()):
-            for token in tokens:
-                users[token].append(word)
-        return {token: tuple(words) for token, words in paced(users.items())}
+    def _nudged_tokens(self) -> NudgedTokens:
+        return NudgedTokens(self.vocabulary, self._shares())
 
     def _letters(self, token: int) -> int:
         return sum(map(str.isalpha, self.vocabulary.piece(token)))

@@ -8,6 +8,7 @@ from functools import partial
 
 from cachetools import LRUCache, cached
 
+from bot.bias.nudged_tokens import MOST_HARM
 from bot.concurrency.threads import in_thread_if_long
 from bot.engine.earlier_turns import are_edits_known, with_free_edits
 from bot.engine.habit_note import note_on
@@ -123,7 +124,9 @@ def phrasing_of(text: str) -> Phrasing:
 )
 def given_phrasing_of(text: str) -> Phrasing:
     """Reads what a card or a player says."""
-    return Phrasing(without_prohibitions(_shortened(text)), names.dictionary(), english.ranks())
+    return Phrasing(
+        without_prohibitions(_shortened(text)), names.dictionary(), english.commoner_than(MOST_HARM)
+    )
 
 
 def _shortened(text: str) -> str:

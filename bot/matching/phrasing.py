@@ -8,7 +8,7 @@ import regex
 from msgspec import Struct
 from msgspec.structs import replace
 
-from bot.bias.lexicon import NUDGED_PIECE_LETTERS
+from bot.bias.nudged_tokens import LEAST_LETTERS
 from bot.text import grammar
 from bot.text.grammar import word_set
 
@@ -156,11 +156,6 @@ def key_of(word: str, lemmas: Mapping[str, str]) -> int:
     return hash(lemmas.get(word, word).lower())
 
 
-def start_of(word: str) -> int:
-    """Returns what is the same for all words that may have the same nudged first piece."""
-    return hash(word[:NUDGED_PIECE_LETTERS].lower())
-
-
 def _may_be_its_verb(before: str, word: str, lemmas: Mapping[str, str]) -> bool:
     """Tells `eyes narrow`, `breath hitches` and `heart beating` from `eye patch` and `nose ring`."""
     may_act = before.endswith("s") or grammar.may_be_present(word) or word[2:].endswith("ing")
@@ -195,10 +190,9 @@ class Phrasing:
         plain = (text[word.start : word.end].lower() for word in self.words if word.is_content)
         parts = {part for word in plain if word not in common for part in word.split("-")} if common else ()
         self.rare_starts = frozenset(  # Of `shimmerleaf`, `shi` and `shimmer` among others.
-            key
+            hash(part[:length])
             for part in parts
-            for length in range(NUDGED_PIECE_LETTERS, min(len(part), _LONGEST_START) + 1)
-            for key in (start_of(part), key_of(part[:length], lemmas))
+            for length in range(LEAST_LETTERS, min(len(part), _LONGEST_START) + 1)
         )
         self.quoted_starts = frozenset(  # The first one and two words of the text, a quotation or an action.
             tuple(word.key for word in self.words[at : at + length])

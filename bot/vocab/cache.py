@@ -12,7 +12,7 @@ from cachetools import LRUCache
 from bot.bias.bias_map import VocabularyInfo
 from bot.bias.lexicon import Lexicon
 from bot.bias.token_use import TokenUse
-from bot.vocab import english, use_tables
+from bot.vocab import english, names, use_tables
 from bot.vocab.families import Family
 from bot.vocab.loaders import LOADERS
 
@@ -101,7 +101,7 @@ class VocabularyCache:
         except Exception as error:  # Each library has errors of its own, some of them bare.
             raise DamagedFileError from error
         version = digest[:8] if use else f"{digest[:8]}-english"
-        lexicon = Lexicon(family.key, version, vocabulary, list(english.ranks()), use)
+        lexicon = Lexicon(family.key, version, vocabulary, list(english.ranks()), names.ordinary_shares, use)
         end_ids = tuple(vocabulary.named[name] for name in family.end_tokens if name in vocabulary.named)
         return LoadedVocabulary(
             lexicon, VocabularyInfo(family.key, lexicon.version, vocabulary.size, end_ids)

@@ -2,6 +2,7 @@
 
 import re
 from functools import cache
+from itertools import takewhile
 
 import wordfreq
 
@@ -15,6 +16,11 @@ def ranks() -> dict[str, int]:
     """Returns the common words with their ranks, the commonest first."""
     words = wordfreq.top_n_list("en", COMMON_WORDS, wordlist="small")
     return {word: rank for rank, word in enumerate(words)}
+
+
+@cache
+def commoner_than(share: float) -> frozenset[str]:
+    return frozenset(takewhile(lambda word: frequency(word) > share, ranks()))
 
 
 def is_very_common(word: str) -> bool:

@@ -3,11 +3,13 @@
 import re
 from collections.abc import Mapping
 from functools import cache
+from itertools import takewhile
 
 from simplemma.strategies.dictionaries import DefaultDictionaryFactory
 
+from bot.bias.nudged_tokens import MOST_HARM, RAREST_SHARE
 from bot.concurrency.pacing import paced
-from bot.vocab import english
+from bot.vocab import english, word_lists
 
 # Each serves for any gender, as a first name and as a surname, and passes for a place.
 SPARE_NAMES = (
@@ -50,6 +52,19 @@ def dictionary() -> Mapping[str, str]:
 def dictionary_text() -> str:
     """Returns the dictionary's words, each between two line breaks. Searching that is far quicker."""
     return "\n".join(["", *paced(dictionary()), ""])
+
+
+@cache
+def ordinary_shares() -> dict[str, float]:
+    """Returns the share of English text of each word that is not a name, down to very rare ones. Blocks."""
+    bands = takewhile(lambda band: band[0] >= RAREST_SHARE, word_lists.bands("en", "large"))
+    everyday, lemmas = english.commoner_than(MOST_HARM), dictionary()
+    return {
+        word: share
+        for share, words in paced(bands)
+        for word in words
+        if (lemmas[word].islower() if word in lemmas else word in everyday)  # The dictionary lacks `her`.
+    }
 
 
 def is_name(word: str, text: str) -> bool:
