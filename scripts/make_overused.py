@@ -14,6 +14,7 @@ from pathlib import Path
 
 import wordfreq
 
+from bot.bias.nudged_tokens import NATURAL_RATIO, RAREST_SHARE
 from bot.text import grammar
 from bot.vocab import names
 
@@ -25,12 +26,10 @@ FOR_OTHERS = 7, 2
 EVERYDAY_SHARE = 1e-5
 LEAST_FORM_RATIO = 2  # For another form of an overused word, which a model would turn to.
 COMMONEST_FORM = 5  # Times the overused forms' share of English, or `ironed` would bring in `iron`.
-NATURAL_RATIO = 0.35  # The bias aims below English, since a model takes back part of any small bias.
 STRONGEST = -5
 LEAST_MODELS = 2  # With fewer, the word is one model's accident.
 MOST_PROMPTS = 3  # That have the word themselves.
 COMMONEST_SHARE = 6e-5  # A word that is commoner in English has no plainer one to give way to.
-RAREST_SHARE = 1e-7  # For a word that wordfreq hardly knows.
 NO_THING = re.compile(r"(?:ed|ing|ly|less|[ai]ble|ness)\Z")
 
 

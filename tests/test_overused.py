@@ -3,9 +3,12 @@
 import pytest
 
 from bot import packs
+from bot.bias import nudged_tokens
 from bot.bias.entries import text_entry
 from bot.engine import Rules
+from bot.engine.preparation import given_phrasing_of
 from bot.rules.layers import Layer, compose
+from bot.vocab.loaders import TableVocabulary
 from tests.serving import starter
 from tests.test_repetition import conversation, inside
 from tests.world import GUILD, answer, set_up
@@ -56,7 +59,7 @@ async def test_a_first_piece_is_nudged_if_other_words_hardly_need_it(nudged, pro
     assert token(" gaz") in await bias_for(nudged, provider)  # For `gazed`, in spite of `gazette`.
 
 
-@pytest.mark.parametrize("word", [" rum", " pier"])  # They begin `rummaged` and `pierced`.
+@pytest.mark.parametrize("word", [" rum", " pier"])  # They begin `rumble` and `pierce`.
 async def test_a_common_word_is_not_nudged_as_the_piece_of_another(nudged, provider, token, word):
     assert token(word) not in await bias_for(nudged, provider)
 
@@ -85,6 +88,9 @@ async def test_a_first_piece_that_a_players_rare_word_needs_is_spared(nudged, pr
         ("Sell me shimmerleaf.", " shimmer"),
         ("I hand her the gazette.", " gaz"),
         ("We row ashore.", " ash"),
+        ("Items: Rope, Gloomcap", " gloom"),
+        ("I am a Shadow-Mage.", " shadows"),
+        ("She says: une belle nuit, and then she is gone.", " une"),
         ("I never touch the shard.", " shard"),
         ("Do not write for me, who am a void mage.", " void"),
         ("Never speak above a whisper.", " whisper"),
@@ -98,6 +104,32 @@ async def test_a_word_that_a_player_needs_is_spared_also_as_a_part_or_after_neve
         True,
         False,
     ]
+
+
+def test_each_form_of_the_pack_spares_its_own_token(o200k):
+    entries, encode = packs.load("overused").entries, o200k.lexicon.vocabulary.encode
+    rules = Rules.compile(o200k.lexicon.refresh(entries), o200k.vocab_info)
+    bias = rules.bias_map()
+    first = {word: str(encode(" " + word)[0]) for entry in entries for word in entry.spellings}
+    nudged = {word: token for word, token in first.items() if token in bias}
+    kept = [
+        w for w, t in nudged.items() if t not in rules.overused.tokens_in([given_phrasing_of(f"half-{w}")])
+    ]
+    assert (len(nudged) > 1000, kept) == (True, [])
+
+
+@pytest.mark.parametrize(("share", "is_nudged"), [(1e-5, True), (3e-5, False)])
+def test_an_everyday_word_keeps_its_piece_however_overused_the_other_is(o200k, token, share, is_nudged):
+    entry, shares = text_entry("gazed", -5, "word"), {"gazed": 1e-4, "gazette": share}
+    chosen = nudged_tokens.choose([entry], o200k.lexicon.vocabulary, shares)
+    assert chosen == {entry.id: [int(token(" gaz"))] * is_nudged}
+
+
+def test_a_table_that_lacks_a_letter_of_an_english_word_gets_its_nudges(tmp_path):
+    (path := tmp_path / "table.json").write_text('{"pieces": [" scent"], "sample": "", "sample_ids": []}')
+    table = TableVocabulary(path)
+    entry = text_entry("scent", -3, "word")
+    assert nudged_tokens.choose([entry], table, {"scent": 1e-5, "pâté": 1e-6}) == {entry.id: [0]}
 
 
 async def test_a_reply_with_such_words_costs_no_request(nudged, provider):

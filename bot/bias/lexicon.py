@@ -2,15 +2,14 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
-from functools import cached_property
 from itertools import chain, zip_longest
 from typing import Protocol
 
 import regex
 from msgspec.structs import replace
 
+from bot.bias import nudged_tokens
 from bot.bias.entries import Entry, Origin, Tokenization
-from bot.bias.nudged_tokens import NudgedTokens
 from bot.bias.token_use import Band, TokenUse
 from bot.concurrency.pacing import paced
 from bot.text.words import has_letters, is_unspaced, normalise
@@ -77,6 +76,7 @@ class Lexicon:
         self.version = f"{RULE_VERSION}:{file_version}"
         self.vocabulary = vocabulary
         self._shares = shares
+        self._nudged: dict[str, list[int]] = {}  # The tokens of the packs' nudges, by entry id.
         self._tokens_by_word = {word: tuple(vocabulary.encode(" " + word)) for word in paced(common)}
         self._use = use or TokenUse.count(vocabulary, {"en": _bands(common)})
         self._sole_user: dict[int, str | None] = {}  # The one common word that uses a token; None if several.
@@ -105,8 +105,10 @@ class Lexicon:
             if not (before.endswith(("'", "’")) and core in _CONTRACTIONS):
                 self._wrapped[core] = (*self._wrapped.get(core, ()), token)
 
-    def refresh(self, entries: Iterable[Entry]) -> list[Entry]:
+    def refresh(self, entries: Sequence[Entry]) -> list[Entry]:
         """Returns the entries with a fresh cache for this family. Other families' caches are kept."""
+        if nudges := [each for each in paced(entries) if each.is_pack_nudge and each.id not in self._nudged]:
+            self._nudged |= nudged_tokens.choose(nudges, self.vocabulary, self._shares())
         return [self._refreshed(entry) for entry in paced(entries)]
 
     def _refreshed(self, entry: Entry) -> Entry:
@@ -117,7 +119,7 @@ class Lexicon:
         if not entry.is_tokenized or (cached and cached.version == self.version):
             return entry
         chosen: list[tuple[list[int], list[int]]] = (
-            [(self._nudged_tokens.of(entry), [])]
+            [(self._nudged[entry.id], [])]
             if entry.is_pack_nudge
             else [self._choose(text, entry) for text in entry.spellings]
         )
@@ -190,10 +192,6 @@ class Lexicon:
             ):
                 safe.append(ids[0])
         return safe
-
-    @cached_property
-    def _nudged_tokens(self) -> NudgedTokens:
-        return NudgedTokens(self.vocabulary, self._shares())
 
     def _letters(self, token: int) -> int:
         return sum(map(str.isalpha, self.vocabulary.piece(token)))

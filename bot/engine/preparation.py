@@ -41,7 +41,8 @@ async def prepared(rules: Rules, target: Target, request: Request) -> tuple[Rule
     if not rules.looks_for_habits and are_edits_known(rules.matcher, request):
         return prepare()
     is_first = all(each["role"] != "assistant" for each in request.messages)
-    if is_first and all(each.cache_info().currsize for each in (names.dictionary, languages.telling_words)):
+    tables = names.dictionary, languages.telling_words, english.commoner_than
+    if is_first and all(each.cache_info().currsize for each in tables):
         return await in_thread_if_long(sum(1 + len(text_of(each)) for each in request.messages), prepare)
     return await asyncio.to_thread(prepare)
 
@@ -118,7 +119,7 @@ def phrasing_of(text: str) -> Phrasing:
 
 
 @cached(
-    LRUCache(_KEPT_WORDS, lambda each: len(each.words) + len(each.rare_starts) + 10),
+    LRUCache(_KEPT_WORDS, lambda each: len(each.words) + len(each.keys) + len(each.rare_starts) + 10),
     key=hash,
     lock=threading.Lock(),
 )

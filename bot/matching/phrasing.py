@@ -44,7 +44,8 @@ _BODY = word_set(
 _LONGEST_SMALL = 3  # Letters, in a language that is not English.
 _PERSON, _START, _END = map(hash, (" person", " start", " end"))
 _KEPT_WORDS = 10_000
-_LONGEST_START = 12  # Letters.
+_LONGEST_START = 20  # Letters. No overused word has more.
+_LATIN_WORD = regex.compile(r"\p{Latin}+")
 
 _english_words: dict[
     tuple[str, int], tuple[str, str, bool, bool, bool]
@@ -169,8 +170,8 @@ def _has_object(text: str, position: int) -> bool:
 class Phrasing:
     """A whole text's words, its runs of three, and its pairs of near words of content."""
 
-    def __init__(self, text: str, lemmas: Mapping[str, str], common: Container[str] | None = None) -> None:
-        """Reads the text. With the `common` words, it also notes how the other words begin."""
+    def __init__(self, text: str, lemmas: Mapping[str, str], common: Container[str] = ()) -> None:
+        """Reads the text. With the `common` words, it also notes every word, and how the others begin."""
         first = _WORD.search(text)
         self.lemmas = lemmas
         self.words = words_in(text, first.start() if first else 0, len(text), lemmas)
@@ -183,15 +184,15 @@ class Phrasing:
             for name in grammar.words_of(text[word.start : word.end])
         )
         self.names = frozenset(key_of(name.partition("'")[0], lemmas) for name in named)
-        self.keys = self.names.union(keys)
         self.plain_keys = frozenset(
             word.key for word in self.words if word.is_content and not word.has_capital
         )
-        plain = (text[word.start : word.end].lower() for word in self.words if word.is_content)
-        parts = {part for word in plain if word not in common for part in word.split("-")} if common else ()
+        parts = set(_LATIN_WORD.findall(text.lower())) if common else ()
+        self.keys = frozenset(key_of(part, lemmas) for part in parts)
         self.rare_starts = frozenset(  # Of `shimmerleaf`, `shi` and `shimmer` among others.
             hash(part[:length])
             for part in parts
+            if part not in common
             for length in range(LEAST_LETTERS, min(len(part), _LONGEST_START) + 1)
         )
         self.quoted_starts = frozenset(  # The first one and two words of the text, a quotation or an action.
