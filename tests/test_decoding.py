@@ -127,7 +127,7 @@ DRY_AND_XTC = {"dry_multiplier": 0.8, "xtc_probability": 0.5}
 @pytest.mark.parametrize(
     ("engine", "added"),
     [
-        ("llamacpp", {}),
+        ("llamacpp", {"dry_penalty_last_n": 4096}),
         ("ik_llamacpp", {"xtc_threshold": 0.1}),
         ("koboldcpp", {"dry_penalty_last_n": 4096, "dry_sequence_breakers": ["\n", ":", '"', "*"]}),
         ("tabbyAPI", {"dry_base": 1.75, "dry_allowed_length": 2}),

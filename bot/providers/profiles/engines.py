@@ -14,6 +14,7 @@ from bot.providers.profiles.common import (
 )
 
 _DRY_AND_XTC = ("dry_multiplier", "xtc_probability")
+_DRY_WINDOW = {"dry_penalty_last_n": 4096}  # Tokens. Not -1, which newer builds of llama.cpp refuse.
 
 CUSTOM = Profile(
     "custom",
@@ -46,6 +47,7 @@ _LLAMA_CPP = replace(
     bias_cap=None,
     prefill=Prefill(),
     samplers=sampler_names(*OPEN_MODEL, *_DRY_AND_XTC, "ignore_eos", repetition_penalty="repeat_penalty"),
+    sent_with={"dry_multiplier": _DRY_WINDOW},
     stop_cap=16,
     constraints={**RESPONSE_FORMAT, "grammar": "grammar"},
     context_from=("/props?model={model}", "default_generation_settings.n_ctx"),
@@ -83,7 +85,7 @@ ENGINES = {
             "top_k", "min_p", "presence_penalty", "repetition_penalty", *_DRY_AND_XTC, ignore_eos="bypass_eos"
         ),
         sent_with={
-            "dry_multiplier": {"dry_penalty_last_n": 4096, "dry_sequence_breakers": ["\n", ":", '"', "*"]}
+            "dry_multiplier": _DRY_WINDOW | {"dry_sequence_breakers": ["\n", ":", '"', "*"]}
         },
         stop_cap=16,
         constraints={"grammar": "grammar"},
