@@ -136,6 +136,12 @@ async def test_an_upload_that_bans_the_term_leaves_its_limit(world, limited):
     assert await limits(world) == {"smirk": 3, "tapestry": None}
 
 
+async def test_an_upload_that_bans_the_terms_forms_leaves_their_limit(world, limited):
+    await world.bias("add", terms="smirk", limit=3, forms=True)
+    await world.upload(await (await world.bias("export", format="text")).file())
+    assert await limits(world) == {"smirk": 3}
+
+
 @pytest.mark.parametrize("limit", [21, -1, 2.5, "often", True, [3]])
 async def test_a_row_with_a_bad_limit_is_skipped(world, limit):
     shown = await world.upload([{"term": "orbs", "limit": limit}, *LIMITED])

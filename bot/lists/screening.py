@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from msgspec.structs import replace
+
 from bot.bias.bias_map import VocabularyInfo
 from bot.bias.entries import Entry, Identity
 from bot.concurrency.pacing import paced
@@ -48,10 +50,17 @@ def screen(
 
 
 def keeping_options(entries: Sequence[Entry], current: Sequence[Entry]) -> Sequence[Entry]:
-    """Returns the entries, but keeps an admin's replacement or limit where the file merely bans that term."""
-    known = {entry.identity: entry for entry in current if entry.may_be_written}
-    if not known:
+    """Returns the entries, but keeps an admin's replacement or limit where the file merely bans its term.
+
+    The term's forms count as the term, unless they have entries of their own.
+    """
+    allowed = [entry for entry in current if entry.may_be_written]
+    if not allowed:
         return entries
+    known = {replace(entry, text=form).identity: entry for entry in allowed for form in entry.forms}
+    for entry in paced(current):
+        known.pop(entry.identity, None)
+    known |= {entry.identity: entry for entry in allowed}
     return [known.get(e.identity, e) if e.is_ban and not e.may_be_written else e for e in entries]
 
 
