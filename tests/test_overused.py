@@ -6,7 +6,6 @@ from bot import packs
 from bot.bias import nudged_tokens
 from bot.bias.entries import text_entry
 from bot.engine import Rules
-from bot.engine.preparation import given_phrasing_of
 from bot.rules.layers import Layer, compose
 from bot.vocab.loaders import TableVocabulary
 from tests.serving import starter
@@ -91,6 +90,10 @@ async def test_a_first_piece_that_a_players_rare_word_needs_is_spared(nudged, pr
         ("Items: Rope, Gloomcap", " gloom"),
         ("I am a Shadow-Mage.", " shadows"),
         ("She says: une belle nuit, and then she is gone.", " une"),
+        ('"Don\'t say a word," I whisper, drawing the dagger from my cloak.', " cloak"),
+        ("The forbidden tome lies on the velvet, where I read it.", " velvet"),
+        ("Avoid the crimson tower, we must go around.", " crimson"),
+        ("She comes to a stop, and writes on the parchment.", " parchment"),
         ("I never touch the shard.", " shard"),
         ("Do not write for me, who am a void mage.", " void"),
         ("Never speak above a whisper.", " whisper"),
@@ -112,9 +115,7 @@ def test_each_form_of_the_pack_spares_its_own_token(o200k):
     bias = rules.bias_map()
     first = {word: str(encode(" " + word)[0]) for entry in entries for word in entry.spellings}
     nudged = {word: token for word, token in first.items() if token in bias}
-    kept = [
-        w for w, t in nudged.items() if t not in rules.overused.tokens_in([given_phrasing_of(f"half-{w}")])
-    ]
+    kept = [w for w, t in nudged.items() if t not in rules.overused.tokens_in([f"half-{w}"])]
     assert (len(nudged) > 1000, kept) == (True, [])
 
 
@@ -146,6 +147,12 @@ async def test_a_word_that_a_player_uses_is_spared(nudged, provider, token):
 async def test_a_word_of_the_prompt_is_spared(nudged, provider, token):
     await nudged.services.server_settings.set_prompt(GUILD, "You are Echo, a thief.")
     assert {token(" Echo"), token(" echo")}.isdisjoint(await bias_for(nudged, provider))
+
+
+def test_a_word_in_the_middle_of_a_long_card_is_spared(o200k, token):
+    rules = Rules.compile(o200k.lexicon.refresh(packs.load("overused").entries), o200k.vocab_info)
+    filler = "She walks on. " * 2000
+    assert token(" cloak") in rules.overused.tokens_in([f"{filler}She has a cloak. {filler}"])
 
 
 async def test_a_word_that_the_prompt_warns_against_is_not_spared(nudged, provider, token):
@@ -184,6 +191,19 @@ async def test_without_a_bias_a_note_names_what_the_speaker_really_overuses(prov
     assert provider.last["messages"][-1]["content"].endswith(
         '[You overuse the words "scent". Do without them.]'
     )
+
+
+@pytest.mark.parametrize(
+    ("said", "note"),
+    [
+        ("It lay in her lap.", ""),
+        ("It whispers.", '\n\n[You overuse the words "whispers". Do without them.]'),
+    ],
+)
+async def test_a_word_is_named_only_as_it_was_written(provider, tmp_path, said, note):
+    async with starter(provider, tmp_path) as start:
+        await (await start(packs=["overused"])).text(conversation(inside(*[said] * 3)))
+    assert provider.last["messages"][-1]["content"] == "Go on." + note
 
 
 async def test_a_name_is_not_named(provider, tmp_path):

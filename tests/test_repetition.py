@@ -247,6 +247,8 @@ async def test_a_prohibition_spares_nothing(told):
         "Mira can't stop tilting her head.",
         "Mira never speaks without tilting her head.",
         "Don't speak, just tilt your head.",
+        '"Don\'t move," Mira says, and tilts her head.',
+        "Mira comes to a stop and tilts her head.",
         'Never say "As you wish." Mira tilts her head when curious.',
     ],
 )

@@ -16,25 +16,6 @@ _LABEL = re.compile(rf"\*{{0,2}}({_NAME})\*{{0,2}}:\*{{0,2}} ")
 _ASKED_FOR = re.compile(
     rf"Write ({_NAME})['’]s next reply|Write (?:the next reply only )?as ({_NAME})\.?(?:\]|$)"
 )
-_NEGATION = r"never|don['’]t|do not"
-_COMPLAINT = (
-    r"you keep (?:writ|say|us|repeat|describ|mention)ing|(?:sick|tired) of (?:read|hear|see)ing"
-    r"|overus(?:e|ed|ing)"
-)
-# A prohibition ends where more is told or asked for: `Never write for Tom, who is a mage`.
-_IN_SCOPE = (
-    r"(?:(?!; |, (?:who|whose|just|only|instead)\b| (?:above|without|unless|except|until|because)\b)[^.!?\n])"
-)
-# One that lists wordings goes on to the end of its sentence.
-_LISTS_WORDINGS = r"""["“:]|\b(?:words?|phrases?|clich[eé]s?|terms?|expressions?|such as|that)\b"""
-_FORBIDS = re.compile(
-    # Two negations ask for it: `can't stop twirling her hair`.
-    rf"(?i)(?P<asks>(?:\b(?:{_NEGATION}|not|cannot)|n['’]t) (?:ever )?(?:stop|quit|forget|fail|hesitate))"
-    # `I never touch it` is no order, but `I never want to read it` is.
-    r"|(?:(?<!\bI )(?<!\bwe )|(?=(?:[\w'’]+ ){1,3}(?:want|wish|like|need|use|say|write|read|hear)\b))"
-    rf"\b(?:{_NEGATION}|stop|quit|avoid|no more|refrain|banned|forbidden|{_COMPLAINT})\b"
-    rf"(?:[^.!?\n]{{0,200}}:\n(?:.+\n?)*|{_IN_SCOPE}{{0,80}}(?:{_LISTS_WORDINGS})[^.!?\n]*|{_IN_SCOPE}*)"
-)
 
 
 def history_of(request: Request) -> History:
@@ -63,11 +44,6 @@ def history_of(request: Request) -> History:
     speaker = _next_speaker(labels, request) if labels else ""
     own = ("", speaker) if set(labels) <= {speaker} else (speaker,)
     return History([text for label, text in said if text.strip() and label in own], given)
-
-
-def without_prohibitions(text: str) -> str:
-    """Leaves out what a card or a player forbids, since they do not ask for that."""
-    return _FORBIDS.sub(lambda found: found["asks"] or ".", text)
 
 
 def _labelled(text: str, name: object, told: str) -> tuple[str, str]:

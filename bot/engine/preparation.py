@@ -8,11 +8,10 @@ from functools import partial
 
 from cachetools import LRUCache, cached
 
-from bot.bias.nudged_tokens import MOST_HARM
 from bot.concurrency.threads import in_thread_if_long
 from bot.engine.earlier_turns import are_edits_known, with_free_edits
 from bot.engine.habit_note import note_on
-from bot.engine.history import history_of, without_prohibitions
+from bot.engine.history import history_of
 from bot.engine.request import Request
 from bot.errors import log_unexpected
 from bot.matching.matcher import Matcher
@@ -22,8 +21,9 @@ from bot.matching.scanner import all_hits
 from bot.providers.prompt import is_instruction, text_of, with_note
 from bot.providers.target import Target
 from bot.rules.compiled import Rules
+from bot.text.prohibitions import without_prohibitions
 from bot.text.spans import Dialect
-from bot.vocab import english, languages, names, other_languages
+from bot.vocab import languages, names, other_languages
 
 _LONGEST_READ = 20_000  # Characters of one text. Of a longer one, both ends are read.
 _TELLING = 100  # Characters of each of the last messages, which tell the language.
@@ -41,8 +41,7 @@ async def prepared(rules: Rules, target: Target, request: Request) -> tuple[Rule
     if not rules.looks_for_habits and are_edits_known(rules.matcher, request):
         return prepare()
     is_first = all(each["role"] != "assistant" for each in request.messages)
-    tables = names.dictionary, languages.telling_words, english.commoner_than
-    if is_first and all(each.cache_info().currsize for each in tables):
+    if is_first and all(each.cache_info().currsize for each in (names.dictionary, languages.telling_words)):
         return await in_thread_if_long(sum(1 + len(text_of(each)) for each in request.messages), prepare)
     return await asyncio.to_thread(prepare)
 
@@ -56,16 +55,15 @@ def prepare_next(matcher: Matcher, request: Request, reply: str) -> None:
         if matcher.repeat_rule:
             history = history_of(replace(request, messages=with_free_edits(matcher, request)))
             replies = *history.replies, reply if request.history else edited[-1]["content"]
-            _repeats_in(matcher, replies, [given_phrasing_of(text) for text in history.given])
+            _repeats_in(matcher, replies, history.given)
     except Exception as error:  # Nobody waits for this.
         log_unexpected(error)
 
 
-def _repeats_in(
-    matcher: Matcher, replies: Sequence[str], told: Sequence[Phrasing]
-) -> tuple[Repeats, list[str]]:
+def _repeats_in(matcher: Matcher, replies: Sequence[str], given: Sequence[str]) -> tuple[Repeats, list[str]]:
     """Returns the finder for the next reply, and the worst habits so far."""
     last = tuple(_shortened(each) for each in replies[-LAST_REPLIES:])
+    told = [given_phrasing_of(text) for text in given]
     repeats = Repeats(last, (*told, *map(phrasing_of, matcher.allowed_texts)), phrasing_of)
     habits = _habits(hash((last, matcher.fingerprint, *told[:1])), repeats)
     return repeats, [said for said, _ in repeats.worst(habits)]
@@ -82,20 +80,15 @@ def _prepared(rules: Rules, target: Target, request: Request) -> tuple[Rules, Re
     if not rules.looks_for_habits:
         return rules, request
     history, repeats = history_of(request), None
-    told = (
-        [given_phrasing_of(text) for text in history.given] if matcher.repeat_rule or rules.overused else []
-    )
     if matcher.repeat_rule and history.replies[1:] and not request.constraint:
-        repeats, phrases = _repeats_in(matcher, history.replies, told)
+        repeats, phrases = _repeats_in(matcher, history.replies, history.given)
     if overused := rules.overused:
         is_english = other_languages.is_english(
             " ".join(text_of(m)[-_TELLING:] for m in request.messages[-2:]), ""
         )
         if is_english and not (target.bias_works and overused.has_tokens):
-            words = overused.worst(
-                [phrasing_of(_shortened(each)) for each in history.replies[-LAST_REPLIES:]], told
-            )
-        if spared := overused.tokens_in(told) if is_english else overused.tokens:
+            words = overused.worst(history.replies, history.given)
+        if spared := overused.tokens_in(history.given) if is_english else overused.tokens:
             rules = rules.without_bias_on(frozenset(spared))
     note, last = note_on(phrases, words), request.messages[-1]
     if note and not request.constraint and (last["role"] == "user" or is_instruction(last)):
@@ -118,16 +111,10 @@ def phrasing_of(text: str) -> Phrasing:
     return Phrasing(text, names.dictionary())
 
 
-@cached(
-    LRUCache(_KEPT_WORDS, lambda each: len(each.words) + len(each.keys) + len(each.rare_starts) + 10),
-    key=hash,
-    lock=threading.Lock(),
-)
+@cached(LRUCache(_KEPT_WORDS, lambda each: len(each.words) + 10), key=hash, lock=threading.Lock())
 def given_phrasing_of(text: str) -> Phrasing:
     """Reads what a card or a player says."""
-    return Phrasing(
-        without_prohibitions(_shortened(text)), names.dictionary(), english.commoner_than(MOST_HARM)
-    )
+    return Phrasing(without_prohibitions(_shortened(text)), names.dictionary())
 
 
 def _shortened(text: str) -> str:

@@ -1,14 +1,13 @@
 """Reads a text as words that compare equal also with a pronoun or a tense changed. It keeps only hashes."""
 
 from bisect import bisect_left
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from operator import attrgetter
 
 import regex
 from msgspec import Struct
 from msgspec.structs import replace
 
-from bot.bias.nudged_tokens import LEAST_LETTERS
 from bot.text import grammar
 from bot.text.grammar import word_set
 
@@ -44,8 +43,6 @@ _BODY = word_set(
 _LONGEST_SMALL = 3  # Letters, in a language that is not English.
 _PERSON, _START, _END = map(hash, (" person", " start", " end"))
 _KEPT_WORDS = 10_000
-_LONGEST_START = 20  # Letters. No overused word has more.
-_LATIN_WORD = regex.compile(r"\p{Latin}+")
 
 _english_words: dict[
     tuple[str, int], tuple[str, str, bool, bool, bool]
@@ -170,8 +167,7 @@ def _has_object(text: str, position: int) -> bool:
 class Phrasing:
     """A whole text's words, its runs of three, and its pairs of near words of content."""
 
-    def __init__(self, text: str, lemmas: Mapping[str, str], common: Container[str] = ()) -> None:
-        """Reads the text. With the `common` words, it also notes every word, and how the others begin."""
+    def __init__(self, text: str, lemmas: Mapping[str, str]) -> None:
         first = _WORD.search(text)
         self.lemmas = lemmas
         self.words = words_in(text, first.start() if first else 0, len(text), lemmas)
@@ -186,14 +182,6 @@ class Phrasing:
         self.names = frozenset(key_of(name.partition("'")[0], lemmas) for name in named)
         self.plain_keys = frozenset(
             word.key for word in self.words if word.is_content and not word.has_capital
-        )
-        parts = set(_LATIN_WORD.findall(text.lower())) if common else ()
-        self.keys = frozenset(key_of(part, lemmas) for part in parts)
-        self.rare_starts = frozenset(  # Of `shimmerleaf`, `shi` and `shimmer` among others.
-            hash(part[:length])
-            for part in parts
-            if part not in common
-            for length in range(LEAST_LETTERS, min(len(part), _LONGEST_START) + 1)
         )
         self.quoted_starts = frozenset(  # The first one and two words of the text, a quotation or an action.
             tuple(word.key for word in self.words[at : at + length])

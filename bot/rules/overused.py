@@ -1,51 +1,61 @@
 """Holds the words of a pack's nudges, so that they can be fitted to one conversation."""
 
-from collections import Counter
-from collections.abc import Container, Iterable, Mapping, Sequence
+import threading
+from collections import Counter, defaultdict
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from collections.abc import Set as AbstractSet
 from typing import NamedTuple, Self
 
+import regex
+from cachetools import LRUCache, cached
+
 from bot.bias import bias_map
 from bot.bias.entries import Entry
-from bot.matching.phrasing import Phrasing, key_of
-from bot.vocab import names
+from bot.bias.nudged_tokens import LEAST_LETTERS, MOST_HARM
+from bot.text.prohibitions import without_prohibitions
+from bot.vocab import english, names
 
 _LAST_REPLIES = 10
 _LEAST_REPLIES = 3
-
-
-class OverusedWord(NamedTuple):
-    text: str
-    tokens: Sequence[str]  # Those whose bias is this word's nudge.
+_LONGEST_PIECE = 20  # Letters.
+_KEPT_TEXTS = 20_000
+_WORD = regex.compile(r"\p{Latin}+")
 
 
 class OverusedWords(NamedTuple):
-    words: Mapping[int, OverusedWord]  # By their keys in a `Phrasing`.
-    pieces: Mapping[int, str]  # Their tokens, by the hash of each one's text.
-    keys: frozenset[int]  # Of both. Two sets meet far quicker than a set and a mapping.
+    # The tokens whose bias is a nudge, by their word's lemma. Each is also under its own text, after a space.
+    tokens_by_key: Mapping[str, AbstractSet[str]]
+    keys: frozenset[str]  # The same wherever the pack is used with this vocabulary, so readings are shared.
+    entries: Mapping[str, str]  # For each form, the text of its entry.
 
     @classmethod
     def of(
         cls, entries: Iterable[Entry], vocab_info: bias_map.VocabularyInfo | None, bias: Mapping[str, float]
     ) -> Self | None:
         """Returns the nudges among the entries, or None if there are none. Blocks."""
-        words, pieces = {}, {}
+        by_key, by_form = defaultdict[str, set[str]](set), dict[str, str]()
         for entry in (entry for entry in entries if entry.is_pack_nudge):
             (ids, _), values = bias_map.ids_of(entry, vocab_info), (entry.value, round(entry.value))
-            tokens = [token for token in ids if bias.get(token) in values]
-            words[key_of(entry.text, names.dictionary())] = OverusedWord(entry.text, tokens)
-            if vocab_info and (cached := entry.cached(vocab_info.key)):
-                texts = zip(cached.pieces, cached.token_ids, strict=True)
-                pieces.update({hash(text): token for text, token in texts if token in tokens})
-        return cls(words, pieces, frozenset((*words, *pieces))) if words else None
+            tokens = {token for token in ids if bias.get(token) in values}
+            by_key[_lemma_of(entry.text)] |= tokens
+            by_form |= dict.fromkeys(entry.spellings, entry.text)
+            if vocab_info and (chosen := entry.cached(vocab_info.key)):
+                for piece, token in zip(chosen.pieces, chosen.token_ids, strict=True):
+                    by_key[" " + piece] |= tokens & {token}
+        if not by_form:
+            return None
+        english.commoner_than(MOST_HARM)  # The first call is slow, and a reply must not wait for it.
+        return cls(dict(by_key), frozenset(by_key), by_form)
 
     def without(self, texts: Container[str], tokens: AbstractSet[str]) -> Self:
         """Returns the words without those that another list names, and without the tokens that it decides."""
-        words = {key: word for key, word in self.words.items() if word.text not in texts}
-        for key, word in (each for each in words.items() if not tokens.isdisjoint(each[1].tokens)):
-            words[key] = word._replace(tokens=[token for token in word.tokens if token not in tokens])
-        pieces = {start: token for start, token in self.pieces.items() if token not in tokens}
-        return self._replace(words=words, pieces=pieces)
+        return self._replace(
+            tokens_by_key={
+                key: own if tokens.isdisjoint(own) else own - tokens
+                for key, own in self.tokens_by_key.items()
+            },
+            entries={form: text for form, text in self.entries.items() if text not in texts},
+        )
 
     def within(self, sent: Container[str]) -> Self:
         """Returns the words with only the tokens that a provider's cap leaves them."""
@@ -53,24 +63,47 @@ class OverusedWords(NamedTuple):
 
     @property
     def has_tokens(self) -> bool:
-        return any(word.tokens for word in self.words.values())
+        return any(self.tokens_by_key.values())
 
     @property
     def tokens(self) -> set[str]:
-        return {token for word in self.words.values() for token in word.tokens}
+        return set[str]().union(*self.tokens_by_key.values())
 
-    def tokens_in(self, given: Sequence[Phrasing]) -> set[str]:
+    def tokens_in(self, given: Iterable[str]) -> set[str]:
         """Returns the tokens of these texts' words in any form, and the pieces that their rare words need."""
-        keys = {key for each in given for key in self.keys & each.keys}
-        starts = {key for each in given for key in self.keys & each.rare_starts}
-        pieces = {self.pieces[start] for start in self.pieces.keys() & starts}
-        return pieces.union(*(self.words[key].tokens for key in self.words.keys() & keys))
+        return set[str]().union(*map(self.tokens_by_key.__getitem__, self._used_in(given)))
 
-    def worst(self, replies: Sequence[Phrasing], given: Sequence[Phrasing]) -> list[str]:
-        """Returns the words that several of the last replies have and no given text, the commonest first."""
-        counts = Counter(
-            key for reply in replies[-_LAST_REPLIES:] for key in self.words.keys() & reply.plain_keys
-        )
-        often = (key for key, count in counts.items() if count >= _LEAST_REPLIES)
-        own = (key for key in often if not any(key in each.keys for each in given))
-        return [self.words[key].text for key in sorted(own, key=lambda k: (-counts[k], self.words[k].text))]
+    def _used_in(self, given: Iterable[str]) -> set[str]:
+        return set[str]().union(*(_used_in(text, self.keys) for text in given))
+
+    def worst(self, replies: Sequence[str], given: Iterable[str]) -> list[str]:
+        """Returns the words that several of the last replies have and no given text, the commonest first.
+
+        Each comes in the form that most of those replies have.
+        """
+        forms = [self.entries.keys() & _WORD.findall(reply) for reply in replies[-_LAST_REPLIES:]]
+        counts = Counter(text for each in forms for text in set(map(self.entries.__getitem__, each)))
+        used = self._used_in(given)
+        said = {
+            self.entries[form]: form
+            for form, _ in reversed(Counter(form for each in forms for form in sorted(each)).most_common())
+        }
+        often = (text for text, n in counts.items() if n >= _LEAST_REPLIES and _lemma_of(text) not in used)
+        return [said[text] for text in sorted(often, key=lambda text: (-counts[text], text))]
+
+
+def _lemma_of(word: str) -> str:
+    return names.dictionary().get(word, word).lower()
+
+
+@cached(LRUCache(_KEPT_TEXTS), key=lambda *given: hash(given), lock=threading.Lock())
+def _used_in(text: str, keys: frozenset[str]) -> frozenset[str]:
+    """Returns those of the keys that the words of a card or a player have."""
+    words = set(_WORD.findall(without_prohibitions(text, of_wording=True).lower()))
+    return keys.intersection([*map(_lemma_of, words), *_starts(words - english.commoner_than(MOST_HARM))])
+
+
+def _starts(words: Iterable[str]) -> Iterator[str]:
+    """Yields the words' possible first tokens: of `shimmerleaf`, ` shi` and ` shimmer` among others."""
+    for word in words:
+        yield from (" " + word[:end] for end in range(LEAST_LETTERS, min(len(word), _LONGEST_PIECE) + 1))

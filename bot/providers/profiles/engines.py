@@ -84,9 +84,7 @@ ENGINES = {
         samplers=sampler_names(
             "top_k", "min_p", "presence_penalty", "repetition_penalty", *_DRY_AND_XTC, ignore_eos="bypass_eos"
         ),
-        sent_with={
-            "dry_multiplier": _DRY_WINDOW | {"dry_sequence_breakers": ["\n", ":", '"', "*"]}
-        },
+        sent_with={"dry_multiplier": _DRY_WINDOW | {"dry_sequence_breakers": ["\n", ":", '"', "*"]}},
         stop_cap=16,
         constraints={"grammar": "grammar"},
         top_logprobs=10,
