@@ -48,6 +48,19 @@ async def test_trackers_and_names_that_are_words_are_not_offered(world):
     assert [word for word in ("stamina", "location", "lantern", "morale", "rose") if word in found] == []
 
 
+async def test_a_scenes_names_props_and_grammar_are_not_offered(world):
+    stage = await open_stage(world)
+    for number, reply in enumerate(REPLIES):
+        turn = ("Now", "Soon", "Later", "Today", "Twice")[number]
+        world.provider.will(
+            f"{reply} For Jamie, {turn.lower()}. The ficus! {turn}, she didn't. {turn} toward the {turn}."
+        )
+        await stage.say("Mira?")
+    found = " ".join(await offered(world))
+    assert "glimmering" in found
+    assert [word for word in ("jamie", "ficus", "didn't", "toward") if word in found] == []
+
+
 async def test_a_gesture_that_a_player_wrote_is_no_habit(talked):
     await talked.member.send(talked.channel, "I love it when she tilts her head.")
     assert GESTURE not in await offered(talked)

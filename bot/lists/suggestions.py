@@ -1,18 +1,21 @@
 """Finds what a model overuses in its last replies."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
+from bot import packs
 from bot.engine.preparation import given_phrasing_of, phrasing_of
 from bot.matching import overuse
 from bot.matching.matcher import Matcher
 from bot.matching.overuse import Overused
-from bot.matching.phrasing import key_of
+from bot.matching.phrasing import KATAKANA, key_of
 from bot.matching.repeats import LAST_REPLIES, Repeats
 from bot.matching.scanner import all_hits
 from bot.matching.set_texts import without_trackers
+from bot.text import grammar
 from bot.text.words import is_unspaced
 from bot.vocab import languages
 from bot.vocab.names import dictionary
@@ -20,6 +23,10 @@ from bot.vocab.names import dictionary
 _MOST = 25  # Discord's bounds on a menu's options, and on the characters of each.
 _LONGEST = 100
 _GIVEN_MESSAGES = 60
+_LONG_PHRASE = 4  # Words. So many in a row are a wording, whatever they are.
+_NOUN_SHARE = 1 / 4  # Of a word's uses.
+_SMALL = grammar.SUBJECTS | grammar.word_set("me him us them not")
+_BEFORE_A_THING = grammar.POSSESSIVES | {"the"}
 
 
 class Talk(NamedTuple):
@@ -32,7 +39,7 @@ class Talk(NamedTuple):
 def overused(talk: Talk, matcher: Matcher, language: str) -> list[Overused]:
     """Returns each speaker's habits and then what all replies overuse, unless a list catches it. Blocks.
 
-    It leaves out trackers, the names that the others use, and names that are also words, such as `Rose`.
+    It leaves out trackers, a story's names and things, and what is only grammar.
     """
 
     def is_offered(each: Overused) -> bool:
@@ -44,19 +51,61 @@ def overused(talk: Talk, matcher: Matcher, language: str) -> list[Overused]:
             habits.append(habit)
     texts = [without_trackers(text) for _, text in talk.replies]
     frequency = languages.frequency_in(languages.detect("\n".join(texts), language))
-    names = frozenset[int]().union(*(phrasing_of(text).names for text in talk.others[-_GIVEN_MESSAGES:]))
-    read = [phrasing_of(text) for _, text in talk.replies[-LAST_REPLIES:]]
-    own_names = (
-        frozenset[int]().union(*(each.names for each in read)).difference(*(each.plain_keys for each in read))
-    )
+    has_name, things = _name_finder(talk), _things(texts)
     found = (
         each
         for each in overuse.find(texts, frequency)
-        if names.isdisjoint(_keys(each.text.split()))
-        and own_names.isdisjoint(_keys(filter(dictionary().__contains__, each.text.split())))
+        if not has_name(each.text) and _is_wording(each.text.split(), things)
     )
     rest = (each for each in found if is_offered(each) and not _overlaps(each, habits))
     return [*habits[:_MOST], *islice(rest, max(0, _MOST - len(habits)))]
+
+
+def _name_finder(talk: Talk) -> Callable[[str], bool]:
+    """Returns a function that tells whether a phrase has a name which is not the model's habit.
+
+    Those are the names that the others use, those of a scene, and names that are also words, such as `Rose`.
+    """
+    last = talk.replies[-LAST_REPLIES:]
+    scene, read = [text for speaker, text in last if speaker], [phrasing_of(text) for _, text in last]
+    plain = frozenset[int]().union(*(each.plain_keys for each in read))
+    given = frozenset[int]().union(*(phrasing_of(text).names for text in talk.others[-_GIVEN_MESSAGES:]))
+    given |= frozenset[int]().union(*(phrasing_of(text).names for text in scene)) - plain
+    own = frozenset[int]().union(*(each.names for each in read)) - plain
+
+    def has_name(phrase: str) -> bool:
+        words = phrase.split()
+        return bool(
+            (scene and KATAKANA.search(phrase))
+            or not given.isdisjoint(_keys(words))
+            or not own.isdisjoint(_keys(filter(dictionary().__contains__, words)))
+        )
+
+    return has_name
+
+
+def _things(texts: Sequence[str]) -> set[str]:
+    """Returns the words that often are nouns after `the` or `her`, except those of the pack `overused`."""
+    words = re.findall(r"\w+|[^\w\s]", "\n".join(texts).lower())
+    uses = Counter(words)
+    as_nouns = Counter(
+        word
+        for before, word, after in zip(words, words[1:], words[2:], strict=False)
+        if before in _BEFORE_A_THING and (_is_grammar(after) or grammar.is_past(after) or not after.isalpha())
+    )
+    known = {form for entry in packs.load("overused").entries for form in entry.spellings}
+    return {word for word, count in as_nouns.items() if count >= _NOUN_SHARE * uses[word]} - known
+
+
+def _is_wording(words: Sequence[str], things: Container[str]) -> bool:
+    """Tells `she murmured` from a thing such as `her notepad`, and from grammar such as `let the`."""
+    content = [word for word in words if not _is_grammar(word)]
+    is_fragment = words[-1] in grammar.DETERMINERS and len(content) < 2
+    return len(words) >= _LONG_PHRASE or (not is_fragment and any(word not in things for word in content))
+
+
+def _is_grammar(word: str) -> bool:
+    return word in _SMALL or grammar.is_function_word(word) or grammar.is_auxiliary(word)
 
 
 def _habits(talk: Talk, matcher: Matcher) -> Iterator[Overused]:

@@ -14,7 +14,7 @@ from bot.text.grammar import word_set
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ー"
 _LETTERS = rf"[[\p{{L}}\p{{N}}\p{{M}}]--[{_UNSPACED}]]+"
 _WORD = regex.compile(rf"(?V1)(?P<unspaced>[{_UNSPACED}])|{_LETTERS}(?:['’-]{_LETTERS})*")
-_KATAKANA = regex.compile(r"[\p{Katakana}ー]")
+KATAKANA = regex.compile(r"[\p{Katakana}ー]")
 _HIRAGANA = regex.compile(r"\p{Hiragana}")
 # A personal pronoun, or a part of a name with its honorific.
 _UNSPACED_PERSON = regex.compile(r"[私僕俺我你他她]|\p{Han}{1,4}(?:さん|さま|くん|ちゃん|先生|先輩|[様殿君])")
@@ -76,7 +76,7 @@ def words_in(
         if found["unspaced"]:
             if found.start() >= name_end and (person := _UNSPACED_PERSON.match(text, found.start())):
                 name_end = person.end()
-            is_name, lemma = found.start() < name_end or bool(_KATAKANA.match(said)), said
+            is_name, lemma = found.start() < name_end or bool(KATAKANA.match(said)), said
             acts, is_english = bool(_HIRAGANA.match(said)) and said not in _JOINS_NOUNS, False
             is_content = not (is_name or _HIRAGANA.match(said))
             size = 0.25 if is_name else 0.75 if is_content else 0.6
