@@ -128,7 +128,7 @@ async def test_a_limit_comes_back_from_an_export(world, limited, form):
 
 @pytest.mark.parametrize("form", ["openai", "llamacpp", "text"])
 async def test_an_export_without_limits_says_so(world, limited, form):
-    assert "limits, so those terms are kept out" in (await world.bias("export", format=form)).text
+    assert "limits, so those terms count as if" in (await world.bias("export", format=form)).text
 
 
 async def test_an_upload_that_bans_the_term_leaves_its_limit(world, limited):
@@ -181,6 +181,29 @@ async def test_inspect_shows_a_limit(hushword, tmp_path, content):
     (file := tmp_path / "list").write_text(content)
     _, output = await hushword("inspect", file)
     assert '-100  word     "smirk"  (output-checked)  (limit 3)' in output
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "term,bias,limit\norbs,-100,\nsmirk,-100,3\n",
+        "Term;Limit\r\norbs;\r\nsmirk;3\r\n",
+        "| term | limit |\n|---|---|\n| orbs | |\n| smirk | 3 |\n",
+        "- orbs\n- term: smirk\n  limit: 3\n",
+        "- orbs\n- term: smirk\n  \n  limit: 3\n",
+        "- term: orbs\n  limit:\n- term: smirk\n  limit: 3\n",
+        "- orbs\r\n- {term: smirk, limit: 3}\r\n",
+    ],
+)
+async def test_a_table_and_yaml_may_give_a_limit_to_some_terms(world, content):
+    await world.use()
+    await world.upload(content.encode())
+    assert await limits(world) == {"orbs": None, "smirk": 3}
+
+
+async def test_a_limit_that_is_typed_among_the_terms_gets_a_hint(world):
+    await world.use()
+    assert "in the option `limit`" in (await world.bias("add", terms="sigh limit:3")).text
 
 
 async def test_a_bare_term_may_stand_beside_a_limited_one(world):

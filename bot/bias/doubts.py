@@ -13,6 +13,7 @@ class Doubt(Enum):
     PLACEHOLDER = auto()
     SEVERAL_TERMS = auto()
     REMARK = auto()
+    LIMIT = auto()
     VALUE = auto()
     REPLACEMENT = auto()
     ACROSS_SENTENCES = auto()
@@ -23,6 +24,7 @@ _SIGNS = {
     r"|\([\w ]*\|[\w |]*\)|\w\(\w+\)|^/.+/\w+$",
     Doubt.PLACEHOLDER: r"\{\{?\w+\}|\w [\[<]\w+[\]>]|[\[<]\w+[\]>] \w|\w (?:_{2,}|\.{3}|…) \w|\w [XY]\b",
     Doubt.REPLACEMENT: r"\w ?(?:[-=]>|→) ?\w|\w = [^\W\d]",
+    Doubt.LIMIT: r" limit[:=] ?\d+$",
     Doubt.VALUE: r"\w(?:[:=] ?[-−+]?| [-−+])\d+(?:\.\d+)?$",
     Doubt.REMARK: r"\w \(.+\)$",
     Doubt.SEVERAL_TERMS: r"^(?!and/or|\w+://)[^.]*[^\W\d]{2} ?[|;/] ?[^\W\d]{2}",

@@ -86,6 +86,9 @@ _YAML_KEY = re.compile(
 )
 _YAML_NUMBER = re.compile(r"""(?m)^[^\n:]{1,200}:[ \t]+["']?[-−+]?[0-9.]+["']?[ \t]*(?:#.*)?$""")
 _YAML_KIND = re.compile(r"(?m)^(?:extends|first_mes|greeting|char_persona|top_[pk]|min_p): ")
+_YAML_RECORD = re.compile(
+    r"(?m)^ *- (?:\{ ?[a-z]+: |term:\s|[a-z]+: .*\n +[a-z]+: )"
+)  # Also after bare terms.
 _YAML_ITEM = re.compile(r"""(?:\s*(?:#.*|---)\n)*+\s*- (?:["'\[]|\w+: )""")
 
 
@@ -253,7 +256,7 @@ def _is_yaml(text: str) -> bool:
     filled = sum(bool(line.strip()) and not line.startswith("#") for line in start.split("\n"))
     is_number_map = 2 * len(_YAML_NUMBER.findall(start)) > filled
     return is_number_map or bool(
-        _YAML_KEY.search(start) or _YAML_KIND.search(start) or _YAML_ITEM.match(start)
+        any(each.search(start) for each in (_YAML_KEY, _YAML_KIND, _YAML_RECORD)) or _YAML_ITEM.match(start)
     )
 
 
@@ -293,7 +296,7 @@ def _entries(row: Row, value: float, options: ReadOptions) -> list[Entry]:
 
 
 def _limited(entry: Entry, row: Row) -> Entry:
-    return with_limit(entry, number(row.limit) or 0) if row.limit is not None else entry
+    return with_limit(entry, number(row.limit) or 0) if row.limit not in (None, "") else entry
 
 
 def _match(row: Row, options: ReadOptions) -> Match:

@@ -43,6 +43,7 @@ REMEDIES = {
     Doubt.PLACEHOLDER: "is sought with its placeholder as written. A lone `*` stands for any one word",
     Doubt.SEVERAL_TERMS: "is sought as one term. Put commas between terms",
     Doubt.REMARK: "is sought with its brackets. Add the term alone",
+    Doubt.LIMIT: "is sought with its number. Give the number in the option `limit`",
     Doubt.VALUE: "is sought with its number. Give the number as `bias`",
     Doubt.REPLACEMENT: "is sought as one term. Give the new text as `with`",
     Doubt.ACROSS_SENTENCES: "runs over a sentence's end, and a regex sees one sentence at a time. "
