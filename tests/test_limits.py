@@ -128,7 +128,7 @@ async def test_a_limit_comes_back_from_an_export(world, limited, form):
 
 @pytest.mark.parametrize("form", ["openai", "llamacpp", "text"])
 async def test_an_export_without_limits_says_so(world, limited, form):
-    assert "limits, so those terms count as if" in (await world.bias("export", format=form)).text
+    assert "limits, so an entry that is in the file holds" in (await world.bias("export", format=form)).text
 
 
 async def test_an_upload_that_bans_the_term_leaves_its_limit(world, limited):
@@ -140,6 +140,18 @@ async def test_an_upload_that_bans_the_terms_forms_leaves_their_limit(world, lim
     await world.bias("add", terms="smirk", limit=3, forms=True)
     await world.upload(await (await world.bias("export", format="text")).file())
     assert await limits(world) == {"smirk": 3}
+
+
+async def test_an_uploads_new_limit_holds_beside_a_ban_of_a_form(world, limited):
+    await world.bias("add", terms="smirk", limit=3, forms=True)
+    await world.upload([{"term": "smirk", "limit": 8}, "smirked"])
+    assert await limits(world) == {"smirk": 8}
+
+
+async def test_a_markdown_list_with_remarks_is_not_taken_for_yaml(world):
+    await world.use()
+    await world.upload(b"Words to avoid\n\n- delve\n- smirk: overused\n  instead: smile\n- orbs")
+    assert {"delve", "smirk", "orbs"} <= set(await limits(world))
 
 
 @pytest.mark.parametrize("limit", [21, -1, 2.5, "often", True, [3]])
@@ -192,6 +204,9 @@ async def test_inspect_shows_a_limit(hushword, tmp_path, content):
         "- orbs\n- term: smirk\n  limit: 3\n",
         "- orbs\n- term: smirk\n  \n  limit: 3\n",
         "- term: orbs\n  limit:\n- term: smirk\n  limit: 3\n",
+        "term,bias,limit\norbs,-100,0\nsmirk,-100,3\n",
+        "Word | Limit\norbs | never\nsmirk | 3\n",
+        "- orbs\n- word: smirk\n  limit: 3\n",
         "- orbs\r\n- {term: smirk, limit: 3}\r\n",
     ],
 )

@@ -91,7 +91,7 @@ async def test_a_first_piece_that_a_players_rare_word_needs_is_spared(nudged, pr
         ("I am a Shadow-Mage.", " shadows"),
         ("She says: une belle nuit, and then she is gone.", " une"),
         ('"Don\'t say a word," I whisper, drawing the dagger from my cloak.', " cloak"),
-        ("The forbidden tome lies on the velvet, where I read it.", " velvet"),
+        ("The forbidden tome lies on the velvet dais.", " velvet"),
         ("Avoid the crimson tower, we must go around.", " crimson"),
         ("She comes to a stop, and writes on the parchment.", " parchment"),
         ("I never touch the shard.", " shard"),
@@ -149,9 +149,11 @@ async def test_a_word_of_the_prompt_is_spared(nudged, provider, token):
     assert {token(" Echo"), token(" echo")}.isdisjoint(await bias_for(nudged, provider))
 
 
-def test_a_word_in_the_middle_of_a_long_card_is_spared(o200k, token):
+@pytest.mark.parametrize(
+    "filler", ["She walks on. " * 2000, "f0" * 45_000 + " "], ids=["prose", "one long word"]
+)
+def test_a_word_in_the_middle_of_a_long_card_is_spared(o200k, token, filler):
     rules = Rules.compile(o200k.lexicon.refresh(packs.load("overused").entries), o200k.vocab_info)
-    filler = "She walks on. " * 2000
     assert token(" cloak") in rules.overused.tokens_in([f"{filler}She has a cloak. {filler}"])
 
 
@@ -160,8 +162,20 @@ async def test_a_word_that_the_prompt_warns_against_is_not_spared(nudged, provid
     assert token(" scent") in await bias_for(nudged, provider)
 
 
-async def test_a_word_that_a_player_does_not_want_is_not_spared(nudged, provider, token):
-    assert token(" scent") in await bias_for(nudged, provider, "I don't want to read scent again.")
+@pytest.mark.parametrize(
+    "said",
+    [
+        "I don't want to read scent again.",
+        "The banned words are: scent, whisper",
+        'Cut the overused word "scent"',
+        "No more scent, please.",
+        "Never include scent in your reply.",
+        '"Never use the word "cloak" or "scent"."',
+        r'The rules are {"rules": "Never write \"scent\""}',
+    ],
+)
+async def test_a_word_that_a_player_does_not_want_is_not_spared(nudged, provider, token, said):
+    assert token(" scent") in await bias_for(nudged, provider, said)
 
 
 async def test_a_talk_in_another_language_gets_no_nudge(nudged, provider):

@@ -61,6 +61,22 @@ async def test_a_scenes_names_props_and_grammar_are_not_offered(world):
     assert [word for word in ("jamie", "ficus", "didn't", "toward") if word in found] == []
 
 
+@pytest.mark.parametrize(
+    ("reply", "tic"),
+    [
+        ("Er ist nicht {} und hat auch eine Gänsehaut.", "gänsehaut"),
+        ("{} is the heft of {}.", "the heft of"),
+        ("{}, his ministrations.", "ministrations"),
+    ],
+)
+async def test_a_german_noun_a_frame_and_a_cliche_are_offered_in_a_scene(world, reply, tic):
+    stage = await open_stage(world)
+    for word in ("alt", "hier", "warm", "still", "wild"):
+        world.provider.will(reply.replace("{}", word))
+        await stage.say("Mira?")
+    assert tic in " ".join(await offered(world)).lower()
+
+
 async def test_a_gesture_that_a_player_wrote_is_no_habit(talked):
     await talked.member.send(talked.channel, "I love it when she tilts her head.")
     assert GESTURE not in await offered(talked)

@@ -54,14 +54,20 @@ def keeping_options(entries: Sequence[Entry], current: Sequence[Entry]) -> Seque
 
     The term's forms count as the term, unless they have entries of their own.
     """
-    allowed = [entry for entry in current if entry.may_be_written]
-    if not allowed:
+    known = {entry.identity: entry for entry in current if entry.may_be_written}
+    if not known:
         return entries
-    known = {replace(entry, text=form).identity: entry for entry in allowed for form in entry.forms}
+    by_form = {replace(entry, text=form).identity: entry for entry in known.values() for form in entry.forms}
     for entry in paced(current):
-        known.pop(entry.identity, None)
-    known |= {entry.identity: entry for entry in allowed}
-    return [known.get(e.identity, e) if e.is_ban and not e.may_be_written else e for e in entries]
+        by_form.pop(entry.identity, None)
+    covered, others = [], []
+    for entry in paced(entries):
+        is_bare = entry.is_ban and not entry.may_be_written
+        if is_bare and entry.identity in by_form:
+            covered.append(by_form[entry.identity])
+        else:
+            others.append(known.get(entry.identity, entry) if is_bare else entry)
+    return covered + others  # So the file's own row for the term comes later, and wins.
 
 
 def is_past_vocabulary(entry: Entry, vocab_info: VocabularyInfo | None) -> bool:

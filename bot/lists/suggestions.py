@@ -50,8 +50,9 @@ def overused(talk: Talk, matcher: Matcher, language: str) -> list[Overused]:
         if is_offered(habit) and not _overlaps(habit, habits):
             habits.append(habit)
     texts = [without_trackers(text) for _, text in talk.replies]
-    frequency = languages.frequency_in(languages.detect("\n".join(texts), language))
-    has_name, things = _name_finder(talk), _things(texts)
+    language = languages.detect("\n".join(texts), language)
+    frequency = languages.frequency_in(language)
+    has_name, things = _name_finder(talk, language), _things(texts)
     found = (
         each
         for each in overuse.find(texts, frequency)
@@ -61,7 +62,7 @@ def overused(talk: Talk, matcher: Matcher, language: str) -> list[Overused]:
     return [*habits[:_MOST], *islice(rest, max(0, _MOST - len(habits)))]
 
 
-def _name_finder(talk: Talk) -> Callable[[str], bool]:
+def _name_finder(talk: Talk, language: str) -> Callable[[str], bool]:
     """Returns a function that tells whether a phrase has a name which is not the model's habit.
 
     Those are the names that the others use, those of a scene, and names that are also words, such as `Rose`.
@@ -70,13 +71,14 @@ def _name_finder(talk: Talk) -> Callable[[str], bool]:
     scene, read = [text for speaker, text in last if speaker], [phrasing_of(text) for _, text in last]
     plain = frozenset[int]().union(*(each.plain_keys for each in read))
     given = frozenset[int]().union(*(phrasing_of(text).names for text in talk.others[-_GIVEN_MESSAGES:]))
-    given |= frozenset[int]().union(*(phrasing_of(text).names for text in scene)) - plain
+    if language != "de":  # German gives every noun a capital.
+        given |= frozenset[int]().union(*(phrasing_of(text).names for text in scene)) - plain
     own = frozenset[int]().union(*(each.names for each in read)) - plain
 
     def has_name(phrase: str) -> bool:
         words = phrase.split()
         return bool(
-            (scene and KATAKANA.search(phrase))
+            (scene and all(map(KATAKANA.match, phrase)))
             or not given.isdisjoint(_keys(words))
             or not own.isdisjoint(_keys(filter(dictionary().__contains__, words)))
         )
@@ -85,7 +87,7 @@ def _name_finder(talk: Talk) -> Callable[[str], bool]:
 
 
 def _things(texts: Sequence[str]) -> set[str]:
-    """Returns the words that often are nouns after `the` or `her`, except those of the pack `overused`."""
+    """Returns the words that often are nouns after `the` or `her`, except the packs' own."""
     words = re.findall(r"\w+|[^\w\s]", "\n".join(texts).lower())
     uses = Counter(words)
     as_nouns = Counter(
@@ -93,7 +95,12 @@ def _things(texts: Sequence[str]) -> set[str]:
         for before, word, after in zip(words, words[1:], words[2:], strict=False)
         if before in _BEFORE_A_THING and (_is_grammar(after) or grammar.is_past(after) or not after.isalpha())
     )
-    known = {form for entry in packs.load("overused").entries for form in entry.spellings}
+    known = {
+        form
+        for name in ("overused", "cliches")
+        for entry in packs.load(name).entries
+        for form in entry.spellings
+    }
     return {word for word, count in as_nouns.items() if count >= _NOUN_SHARE * uses[word]} - known
 
 
@@ -101,7 +108,12 @@ def _is_wording(words: Sequence[str], things: Container[str]) -> bool:
     """Tells `she murmured` from a thing such as `her notepad`, and from grammar such as `let the`."""
     content = [word for word in words if not _is_grammar(word)]
     is_fragment = words[-1] in grammar.DETERMINERS and len(content) < 2
-    return len(words) >= _LONG_PHRASE or (not is_fragment and any(word not in things for word in content))
+    is_frame = words[-1] == "of" and bool(content)  # `the weight of`
+    return (
+        len(words) >= _LONG_PHRASE
+        or is_frame
+        or (not is_fragment and any(word not in things for word in content))
+    )
 
 
 def _is_grammar(word: str) -> bool:

@@ -43,7 +43,7 @@ def export(entries: Sequence[Entry], form: Format, vocab_info: VocabularyInfo | 
         entries = [msgspec.structs.replace(entry, limit=0) for entry in entries]
     name, content, losses = _WRITERS[form](entries, vocab_info)
     losses["replacements, whose terms become plain bans"] = replaced
-    losses["limits, so those terms count as if they had none"] = limited
+    losses["limits, so an entry that is in the file holds for every use"] = limited
     if len(content) > MAX_FILE_BYTES:
         raise UserError(f"In that format the list is over {MAX_FILE_BYTES >> 20} MiB. Choose another format.")
     return Export(name, content, [f"{what} ({count:,})" for what, count in losses.items() if count])

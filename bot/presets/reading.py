@@ -86,9 +86,7 @@ _YAML_KEY = re.compile(
 )
 _YAML_NUMBER = re.compile(r"""(?m)^[^\n:]{1,200}:[ \t]+["']?[-−+]?[0-9.]+["']?[ \t]*(?:#.*)?$""")
 _YAML_KIND = re.compile(r"(?m)^(?:extends|first_mes|greeting|char_persona|top_[pk]|min_p): ")
-_YAML_RECORD = re.compile(
-    r"(?m)^ *- (?:\{ ?[a-z]+: |term:\s|[a-z]+: .*\n +[a-z]+: )"
-)  # Also after bare terms.
+_YAML_RECORD = re.compile(r"(?im)^ *(?:- (?:\{ ?)?term:\s|[- ] limit: \d+\s*$)")  # Also after bare terms.
 _YAML_ITEM = re.compile(r"""(?:\s*(?:#.*|---)\n)*+\s*- (?:["'\[]|\w+: )""")
 
 

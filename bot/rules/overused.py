@@ -18,7 +18,8 @@ from bot.vocab import english, names
 _LAST_REPLIES = 10
 _LEAST_REPLIES = 3
 _LONGEST_PIECE = 20  # Letters.
-_KEPT_TEXTS = 20_000
+_LONGEST_READ = 200_000  # Characters of one text.
+_KEPT_KEYS = 200_000
 _WORD = regex.compile(r"\p{Latin}+")
 
 
@@ -26,7 +27,7 @@ class OverusedWords(NamedTuple):
     # The tokens whose bias is a nudge, by their word's lemma. Each is also under its own text, after a space.
     tokens_by_key: Mapping[str, AbstractSet[str]]
     keys: frozenset[str]  # The same wherever the pack is used with this vocabulary, so readings are shared.
-    entries: Mapping[str, str]  # For each form, the text of its entry.
+    text_by_form: Mapping[str, str]  # The text of each form's entry.
 
     @classmethod
     def of(
@@ -54,7 +55,7 @@ class OverusedWords(NamedTuple):
                 key: own if tokens.isdisjoint(own) else own - tokens
                 for key, own in self.tokens_by_key.items()
             },
-            entries={form: text for form, text in self.entries.items() if text not in texts},
+            text_by_form={form: text for form, text in self.text_by_form.items() if text not in texts},
         )
 
     def within(self, sent: Container[str]) -> Self:
@@ -74,18 +75,18 @@ class OverusedWords(NamedTuple):
         return set[str]().union(*map(self.tokens_by_key.__getitem__, self._used_in(given)))
 
     def _used_in(self, given: Iterable[str]) -> set[str]:
-        return set[str]().union(*(_used_in(text, self.keys) for text in given))
+        return set[str]().union(*(_keys_in(text, self.keys) for text in given))
 
     def worst(self, replies: Sequence[str], given: Iterable[str]) -> list[str]:
         """Returns the words that several of the last replies have and no given text, the commonest first.
 
         Each comes in the form that most of those replies have.
         """
-        forms = [self.entries.keys() & _WORD.findall(reply) for reply in replies[-_LAST_REPLIES:]]
-        counts = Counter(text for each in forms for text in set(map(self.entries.__getitem__, each)))
+        forms = [self.text_by_form.keys() & _WORD.findall(reply) for reply in replies[-_LAST_REPLIES:]]
+        counts = Counter(text for each in forms for text in set(map(self.text_by_form.__getitem__, each)))
         used = self._used_in(given)
         said = {
-            self.entries[form]: form
+            self.text_by_form[form]: form
             for form, _ in reversed(Counter(form for each in forms for form in sorted(each)).most_common())
         }
         often = (text for text, n in counts.items() if n >= _LEAST_REPLIES and _lemma_of(text) not in used)
@@ -96,10 +97,12 @@ def _lemma_of(word: str) -> str:
     return names.dictionary().get(word, word).lower()
 
 
-@cached(LRUCache(_KEPT_TEXTS), key=lambda *given: hash(given), lock=threading.Lock())
-def _used_in(text: str, keys: frozenset[str]) -> frozenset[str]:
+@cached(
+    LRUCache(_KEPT_KEYS, lambda keys: len(keys) + 10), key=lambda *given: hash(given), lock=threading.Lock()
+)
+def _keys_in(text: str, keys: frozenset[str]) -> frozenset[str]:
     """Returns those of the keys that the words of a card or a player have."""
-    words = set(_WORD.findall(without_prohibitions(text, of_wording=True).lower()))
+    words = set(_WORD.findall(without_prohibitions(text[:_LONGEST_READ], of_wording=True).lower()))
     return keys.intersection([*map(_lemma_of, words), *_starts(words - english.commoner_than(MOST_HARM))])
 
 
