@@ -153,7 +153,11 @@ def plain_words(hit: HitInSentence, words: str) -> Edit | None:
         return _without_modifier(hit, end)
     # `a wave of dread` becomes `dread`, which cannot follow `was` or `not`.
     is_needed = _LINKING.fullmatch(hit.previous) and not hit.previous.startswith(("feel", "felt"))
-    return None if is_needed or hit.previous in ("such", "even") else Edit(hit.start, end, "")
+    acts = grammar.is_past(hit.next) or grammar.may_be_present(hit.next) or hit.next.endswith("ing")
+    is_apposition = hit.has_comma_before and not acts  # `his face, a mix of sadness and fear, …`
+    return (
+        None if is_needed or is_apposition or hit.previous in ("such", "even") else Edit(hit.start, end, "")
+    )
 
 
 def _leans_on_its_words(hit: HitInSentence, words: str) -> bool:
