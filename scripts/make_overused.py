@@ -17,6 +17,7 @@ import wordfreq
 from bot.bias.nudged_tokens import NATURAL_RATIO, RAREST_SHARE
 from bot.text import grammar
 from bot.vocab import names
+from bot.vocab.names import lemma_of
 
 PACK = Path(__file__).parents[1] / "bot/packs/overused.toml"
 SUMMARY = 'Makes overused words rarer, such as "faint", "scent" and "gaze".'
@@ -31,10 +32,6 @@ LEAST_MODELS = 2  # With fewer, the word is one model's accident.
 MOST_PROMPTS = 3  # That have the word themselves.
 COMMONEST_SHARE = 6e-5  # A word that is commoner in English has no plainer one to give way to.
 NO_THING = re.compile(r"(?:ed|ing|ly|less|[ai]ble|ness)\Z")
-
-
-def lemma_of(word):
-    return names.dictionary().get(word, word).lower()
 
 
 def share_of(word):

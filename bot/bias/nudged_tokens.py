@@ -11,9 +11,8 @@ from bot.concurrency.pacing import paced
 LEAST_LETTERS = 3
 MOST_HARM = 2e-5  # The share of English that other words may have in a token. So no commoner word is hit.
 RAREST_SHARE = 1e-7  # For a word that wordfreq hardly knows.
-NATURAL_RATIO = (
-    0.35  # A bias aims at this times a word's use in English, since a model takes some of it back.
-)
+# A bias aims at this times a word's use in English, since a model takes some of it back.
+NATURAL_RATIO = 0.35
 _LEAST_GAIN = 5  # Models must write the overused word so many times as often as English has the others.
 _COMMON_SHARE = 2e-6  # Such a word keeps its own token: `rum` is not nudged for `rumble`.
 

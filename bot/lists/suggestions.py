@@ -68,12 +68,12 @@ def _name_finder(talk: Talk, language: str) -> Callable[[str], bool]:
     Those are the names that the others use, those of a scene, and names that are also words, such as `Rose`.
     """
     last = talk.replies[-LAST_REPLIES:]
-    scene, read = [text for speaker, text in last if speaker], [phrasing_of(text) for _, text in last]
-    plain = frozenset[int]().union(*(each.plain_keys for each in read))
-    given = frozenset[int]().union(*(phrasing_of(text).names for text in talk.others[-_GIVEN_MESSAGES:]))
+    scene = [text for speaker, text in last if speaker]
+    plain = frozenset[int]().union(*(phrasing_of(text).plain_keys for _, text in last))
+    given = _names_in(talk.others[-_GIVEN_MESSAGES:])
     if language != "de":  # German gives every noun a capital.
-        given |= frozenset[int]().union(*(phrasing_of(text).names for text in scene)) - plain
-    own = frozenset[int]().union(*(each.names for each in read)) - plain
+        given |= _names_in(scene) - plain
+    own = _names_in(text for _, text in last) - plain
 
     def has_name(phrase: str) -> bool:
         words = phrase.split()
@@ -84,6 +84,10 @@ def _name_finder(talk: Talk, language: str) -> Callable[[str], bool]:
         )
 
     return has_name
+
+
+def _names_in(texts: Iterable[str]) -> frozenset[int]:
+    return frozenset[int]().union(*(phrasing_of(text).names for text in texts))
 
 
 def _things(texts: Sequence[str]) -> set[str]:

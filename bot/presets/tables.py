@@ -102,6 +102,7 @@ def _under_header(
     names: list[str], records: Iterable[tuple[str, list[str]]], term: int, *, is_written: bool
 ) -> Found:
     value, instead = _column(names, NUMBER_NAMES), _instead_column(names)
+    matches, limits = _column(names, ["match"]), _column(names, ["limit"])
     rows = []
     for place, cells in records:
         cell = dict(enumerate(cells))
@@ -110,11 +111,11 @@ def _under_header(
             rows.append(Row(place, text, skip="it has more cells than the header; put the term in quotes"))
             continue
         whole = _cell_row(place, text, cell.get(value, ""))
-        match = _MATCHES.get(cell.get(_column(names, ["match"]), "").strip().lower())
+        match = _MATCHES.get(cell.get(matches, "").strip().lower())
         is_literal = match or not isinstance(whole.term, str)
         for row in [whole] if is_literal else written_rows(place, whole.term, False, is_written):
             row.value, row.match = whole.value, match or row.match
-            row.limit = number(cell.get(_column(names, ["limit"]), "")) or None  # 0 or `never` is a ban.
+            row.limit = number(cell.get(limits, "")) or None  # 0 or `never` is a ban.
             row.offer = annotations.offer(cell[instead]) if instead in cell and instead != term else row.offer
             rows.append(row)
     numbers = NUMBER_NAMES[names[value]] if value >= 0 else "bias"

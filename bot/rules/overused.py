@@ -13,7 +13,8 @@ from bot.bias import bias_map
 from bot.bias.entries import Entry
 from bot.bias.nudged_tokens import LEAST_LETTERS, MOST_HARM
 from bot.text.prohibitions import without_prohibitions
-from bot.vocab import english, names
+from bot.vocab import english
+from bot.vocab.names import lemma_of
 
 _LAST_REPLIES = 10
 _LEAST_REPLIES = 3
@@ -38,7 +39,7 @@ class OverusedWords(NamedTuple):
         for entry in (entry for entry in entries if entry.is_pack_nudge):
             (ids, _), values = bias_map.ids_of(entry, vocab_info), (entry.value, round(entry.value))
             tokens = {token for token in ids if bias.get(token) in values}
-            by_key[_lemma_of(entry.text)] |= tokens
+            by_key[lemma_of(entry.text)] |= tokens
             by_form |= dict.fromkeys(entry.spellings, entry.text)
             if vocab_info and (chosen := entry.cached(vocab_info.key)):
                 for piece, token in zip(chosen.pieces, chosen.token_ids, strict=True):
@@ -85,16 +86,11 @@ class OverusedWords(NamedTuple):
         forms = [self.text_by_form.keys() & _WORD.findall(reply) for reply in replies[-_LAST_REPLIES:]]
         counts = Counter(text for each in forms for text in set(map(self.text_by_form.__getitem__, each)))
         used = self._used_in(given)
-        said = {
-            self.text_by_form[form]: form
-            for form, _ in reversed(Counter(form for each in forms for form in sorted(each)).most_common())
-        }
-        often = (text for text, n in counts.items() if n >= _LEAST_REPLIES and _lemma_of(text) not in used)
+        said: dict[str, str] = {}
+        for form, _ in Counter(form for each in forms for form in sorted(each)).most_common():
+            said.setdefault(self.text_by_form[form], form)
+        often = (text for text, n in counts.items() if n >= _LEAST_REPLIES and lemma_of(text) not in used)
         return [said[text] for text in sorted(often, key=lambda text: (-counts[text], text))]
-
-
-def _lemma_of(word: str) -> str:
-    return names.dictionary().get(word, word).lower()
 
 
 @cached(
@@ -103,7 +99,7 @@ def _lemma_of(word: str) -> str:
 def _keys_in(text: str, keys: frozenset[str]) -> frozenset[str]:
     """Returns those of the keys that the words of a card or a player have."""
     words = set(_WORD.findall(without_prohibitions(text[:_LONGEST_READ], of_wording=True).lower()))
-    return keys.intersection([*map(_lemma_of, words), *_starts(words - english.commoner_than(MOST_HARM))])
+    return keys.intersection([*map(lemma_of, words), *_starts(words - english.commoner_than(MOST_HARM))])
 
 
 def _starts(words: Iterable[str]) -> Iterator[str]:

@@ -54,6 +54,10 @@ def dictionary_text() -> str:
     return "\n".join(["", *paced(dictionary()), ""])
 
 
+def lemma_of(word: str) -> str:
+    return dictionary().get(word, word).lower()
+
+
 def ordinary_shares() -> dict[str, float]:
     """Returns the share of English text of each word that is not a name, down to very rare ones. Blocks."""
     bands = takewhile(lambda band: band[0] >= RAREST_SHARE, word_lists.bands("en", "large"))
