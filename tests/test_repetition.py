@@ -256,6 +256,12 @@ async def test_what_is_asked_for_with_a_negation_is_spared(card):
     assert await found(inside(*TILTS, "She tilts her head."), card=card) == []
 
 
+async def test_what_the_middle_of_a_long_card_asks_for_is_spared():
+    filler = "The town lies by a river. " * 1000
+    card = f"{filler}Mira tilts her head when curious. {filler}"
+    assert await found(inside(*TILTS, "She tilts her head."), card=card) == []
+
+
 async def test_the_end_of_a_catchphrase_that_the_card_asks_for_is_spared():
     replies = inside(*['"Winter takes what it is owed," she says.'] * 4)
     assert await found(replies, card='Her motto is "Winter takes what it is owed".') == []

@@ -25,7 +25,8 @@ from bot.text.prohibitions import without_prohibitions
 from bot.text.spans import Dialect
 from bot.vocab import languages, names, other_languages
 
-_LONGEST_READ = 20_000  # Characters of one text. Of a longer one, both ends are read.
+_LONGEST_REPLY = 20_000  # Characters. Of a longer one, both ends are read.
+_LONGEST_GIVEN = 80_000  # Likewise of a card or a message. It fits `_KEPT_WORDS` in any script.
 _TELLING = 100  # Characters of each of the last messages, which tell the language.
 _KEPT_CONVERSATIONS = 2000
 _PLAYER = {"role": "user", "content": ""}
@@ -62,7 +63,7 @@ def prepare_next(matcher: Matcher, request: Request, reply: str) -> None:
 
 def _repeats_in(matcher: Matcher, replies: Sequence[str], given: Sequence[str]) -> tuple[Repeats, list[str]]:
     """Returns the finder for the next reply, and the worst habits so far."""
-    last = tuple(_shortened(each) for each in replies[-LAST_REPLIES:])
+    last = tuple(_shortened(each, _LONGEST_REPLY) for each in replies[-LAST_REPLIES:])
     told = [given_phrasing_of(text) for text in given]
     repeats = Repeats(last, (*told, *map(phrasing_of, matcher.allowed_texts)), phrasing_of)
     habits = _habits(hash((last, matcher.fingerprint, *told[:1])), repeats)
@@ -114,9 +115,9 @@ def phrasing_of(text: str) -> Phrasing:
 @cached(LRUCache(_KEPT_WORDS, lambda each: len(each.words) + 10), key=hash, lock=threading.Lock())
 def given_phrasing_of(text: str) -> Phrasing:
     """Reads what a card or a player says."""
-    return Phrasing(without_prohibitions(_shortened(text)), names.dictionary())
+    return Phrasing(without_prohibitions(_shortened(text, _LONGEST_GIVEN)), names.dictionary())
 
 
-def _shortened(text: str) -> str:
-    half = _LONGEST_READ // 2
-    return text if len(text) <= _LONGEST_READ else f"{text[:half]}\n{text[-half:]}"
+def _shortened(text: str, longest: int) -> str:
+    half = longest // 2
+    return text if len(text) <= longest else f"{text[:half]}\n{text[-half:]}"
