@@ -52,7 +52,7 @@ EDITS = [
     ("She couldn’t help but laugh.", "She laughed."),
     ("The air is thick with the scent of rain.", "The air smells of rain."),
     ("He moved it with a practiced ease.", "He moved it with ease."),
-    ("He had the faintest ghost of a smile.", "He had a faint smile."),
+    ("He had the faintest ghost of a smile.", "He had a slight smile."),
     ("He let out a shaky breath.", "He breathed out."),
     # The second half.
     ("It wasn't fear. It was awe.", "It was awe."),
