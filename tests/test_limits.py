@@ -216,6 +216,14 @@ async def test_a_table_and_yaml_may_give_a_limit_to_some_terms(world, content):
     assert await limits(world) == {"orbs": None, "smirk": 3}
 
 
+@pytest.mark.parametrize("cell", ["2 per chapter", "sparingly", "25"])
+async def test_a_row_whose_limit_cannot_be_used_is_skipped_with_the_reason(world, cell):
+    await world.use()
+    answer = await world.upload(f"term,limit\norbs,-\nsmirk,{cell}\n".encode())
+    assert "`limit` is a number of replies" in answer.text
+    assert await limits(world) == {"orbs": None}
+
+
 async def test_a_limit_that_is_typed_among_the_terms_gets_a_hint(world):
     await world.use()
     assert "in the option `limit`" in (await world.bias("add", terms="sigh limit:3")).text

@@ -25,6 +25,7 @@ _INSTEAD = re.compile(
     r"(?:use|say|try|write|do)(?: this)?(?: instead)?|instead|(?:replace )?with|after|prefer(?:red)?"
     r"|better|swap|(?:\w+ )?(?:replacement|alternative|suggestion|substitute)(?:\(s\))?"
 )
+_NO_LIMIT = re.compile(r"(?i)[\W0]*|never|no(?:ne)?|ban(?:ned)?|n/a")  # Such a cell leaves a plain ban.
 _MATCHES: dict[str, Match] = {match: match for match in get_args(Match)}
 _HEADER_WITHIN = 15
 _MOST = 0.7
@@ -115,7 +116,7 @@ def _under_header(
         is_literal = match or not isinstance(whole.term, str)
         for row in [whole] if is_literal else written_rows(place, whole.term, False, is_written):
             row.value, row.match = whole.value, match or row.match
-            row.limit = number(cell.get(limits, "")) or None  # 0 or `never` is a ban.
+            row.limit = None if _NO_LIMIT.fullmatch(limit := cell.get(limits, "").strip()) else limit
             row.offer = annotations.offer(cell[instead]) if instead in cell and instead != term else row.offer
             rows.append(row)
     numbers = NUMBER_NAMES[names[value]] if value >= 0 else "bias"
