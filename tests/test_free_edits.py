@@ -25,6 +25,9 @@ EDITS = [
     ("It was *impossibly* old.", "It was old."),
     ("Fog lay on the town like a shroud.", "Fog lay on the town."),
     ("A wave of dread filled her.", "Dread filled her."),
+    ("An involuntary shudder ran through her.", "A shudder ran through her."),
+    ("It landed with a wet, sickening crunch.", "It landed with a wet crunch."),
+    ("She clung desperately to the rope.", "She clung to the rope."),
     # Its clause.
     ("Sarah flinched, heart hammering.", "Sarah flinched."),
     ('"Go," she says, her voice barely above a whisper.', '"Go," she says.'),
@@ -32,6 +35,7 @@ EDITS = [
     ("Heart pounding, she ran.", "She ran."),
     ("The lamp burned, casting long shadows on the wall.", "The lamp burned."),
     ("The wall stood, a testament to greed.", "The wall stood."),
+    ('"Stay," he said, his voice hoarse with emotion.', '"Stay," he said.'),
     # Plain words.
     ("The cacophony woke him.", "The din woke him."),
     ("He met it—an unyielding one.", "He met it—a firm one."),
@@ -54,6 +58,8 @@ EDITS = [
     ("He moved it with a practiced ease.", "He moved it with ease."),
     ("He had the faintest ghost of a smile.", "He had a slight smile."),
     ("He let out a shaky breath.", "He breathed out."),
+    ("He gave an almost imperceptible nod.", "He gave a slight nod."),
+    ("The reef was teeming with life.", "The reef was full of life."),
     # The second half.
     ("It wasn't fear. It was awe.", "It was awe."),
     ("It ended not with a whimper, but with a roar.", "It ended with a roar."),
@@ -126,6 +132,8 @@ def test_an_entrys_own_edit_needs_no_request(written, posted):
         "I still couldn't shake the feeling that it was late.",
         "Relief had washed over her.",
         "She thought, Maybe, just maybe, it is late.",
+        "It was not entirely unremarkable.",
+        "She could feel her heart thumping.",
     ],
 )
 def test_an_unsure_rule_leaves_the_hit_to_the_editor(written):
@@ -203,6 +211,14 @@ def test_both_dashes_of_an_aside_change_together_while_a_denial_between_them_is_
 
 @pytest.mark.parametrize("text", ["Welcome aboard the Solace.", "Solace Bay is near.", "Kit: rope, Solace"])
 def test_a_name_is_no_cliche(text):
+    assert said(pack_rules(*STYLE).matcher, text) == []
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["The tea had an acrid taste.", "He clung tightly enough to bruise.", "It was only slightly ajar."],
+)
+def test_a_stock_word_that_tells_something_is_no_cliche(text):
     assert said(pack_rules(*STYLE).matcher, text) == []
 
 
