@@ -27,6 +27,7 @@ EDITS = [
     ("A wave of dread filled her.", "Dread filled her."),
     ("An involuntary shudder ran through her.", "A shudder ran through her."),
     ("It landed with a wet, sickening crunch.", "It landed with a wet crunch."),
+    ("He saw a pale, ghostly apparition.", "He saw a pale apparition."),
     ("She clung desperately to the rope.", "She clung to the rope."),
     # Its clause.
     ("Sarah flinched, heart hammering.", "Sarah flinched."),
@@ -134,6 +135,17 @@ def test_an_entrys_own_edit_needs_no_request(written, posted):
         "She thought, Maybe, just maybe, it is late.",
         "It was not entirely unremarkable.",
         "She could feel her heart thumping.",
+        "The body wasn't entirely motionless.",
+        "Her heart gave a twinge of fear.",
+        "He felt quite a jolt of panic.",
+        "They waited with bated breath and pounding hearts.",
+        "He mumbled softly but clearly.",
+        "He chuckled softly enough that only she heard.",
+        "It was a wild, heart pounding ride.",
+        "It was a cold, stomach knotting fear.",
+        "A cry came from the well, a child's voice trembling with cold.",
+        "The once towering spires lay in dust.",
+        "The still unspoken longing hurt.",
     ],
 )
 def test_an_unsure_rule_leaves_the_hit_to_the_editor(written):

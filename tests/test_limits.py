@@ -206,6 +206,7 @@ async def test_inspect_shows_a_limit(hushword, tmp_path, content):
         "- term: orbs\n  limit:\n- term: smirk\n  limit: 3\n",
         "term,bias,limit\norbs,-100,0\nsmirk,-100,3\n",
         "Word | Limit\norbs | never\nsmirk | 3\n",
+        "| term | limit |\n|---|---|\n| orbs | **Never.** |\n| smirk | 3 |\n",
         "- orbs\n- word: smirk\n  limit: 3\n",
         "- orbs\r\n- {term: smirk, limit: 3}\r\n",
     ],

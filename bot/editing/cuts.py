@@ -20,9 +20,10 @@ _LINKING = re.compile(
     r"|taste\w*|smell\w*|becom\w+|became|act\w*|more|less|much|just|not|almost|something|nothing|treat\w*|w[eo]a?r\w*|fits?)"
 )
 _DEGREE = re.compile(
-    r"(?:very|so|too|more|most|less|least|almost|nearly|quite|rather|not|as|how|and|or|but|yet|\w{3,}ly)"
+    r"(?:very|so|too|more|most|less|least|almost|nearly|quite|rather|not|as|how|and|or|but|yet|once|still"
+    r"|\w{3,}ly)"
 )
-_ADVERB = re.compile(r"(?<!world)ly *\Z")
+_ADVERB = re.compile(r"(?<!world)(?<!ghost)ly *\Z")
 _NO_NOUN = grammar.AUXILIARIES | grammar.SUBJECTS | {"then", "now", "again", "enough", "too", "here", "there"}
 _IS_A = re.compile(
     r"(?i)(?<!\bthere)(?: (?:is|was|am|are|were|be|been|becomes?|became)|['’](?:s|re|m)) an? [*_]*\Z"
@@ -42,6 +43,8 @@ _NOUNS_THAT_GO = frozenset({"breath", "chest", "ribs", "spine"})
 _MANNER = ("like ", "with ", "through ")
 _MOST_OWN_WORDS = 3  # Of content, beside a phrase's hit. With more it is likely to say something of its own.
 _GOES_FURTHER = re.compile(rf" (?:and|or) (?:{'|'.join(sorted(grammar.PREPOSITIONS))})\b| by\b")
+_SECOND_ADVERB = re.compile(r",? (?:enough\b|(?:and|but|or|yet) (?:\w+ )?\w+ly\b)")
+_NEEDS_ITS_ARTICLE = grammar.word_set("such even quite give gives gave given giving")
 _HAS_SECOND_VERB = re.compile(r"[^.;!?—]*\b(?:and|or)\b")
 _PERFECT = re.compile(
     r"(?:\bha(?:d|s|ve|ving)(?:n['’]t)?|['’](?:d|ve))(?: \w+ly| not| never| al\w+| just)? \Z"
@@ -92,7 +95,7 @@ def _without_modifier(hit: HitInSentence, end: int) -> Edit | None:
     opens_a_noun = hit.previous in grammar.DETERMINERS | grammar.PREPOSITIONS or hit.previous.endswith(
         ("'s", "’s")
     )
-    if hit.before.endswith("-"):
+    if hit.before.endswith("-") or (is_adverb and _DENIED.search(hit.before)):  # `wasn't entirely still`
         return None
     if is_whole and hit.has_comma_after:  # `an unwavering, fierce gaze`
         return Edit(hit.start, end + 1, "") if opens_a_noun and not is_adverb else None
@@ -155,9 +158,9 @@ def plain_words(hit: HitInSentence, words: str) -> Edit | None:
     is_needed = _LINKING.fullmatch(hit.previous) and not hit.previous.startswith(("feel", "felt"))
     acts = grammar.is_past(hit.next) or grammar.may_be_present(hit.next) or hit.next.endswith("ing")
     is_apposition = hit.has_comma_before and not acts  # `his face, a mix of sadness and fear, …`
-    return (
-        None if is_needed or is_apposition or hit.previous in ("such", "even") else Edit(hit.start, end, "")
-    )
+    if is_needed or is_apposition or hit.previous in _NEEDS_ITS_ARTICLE:
+        return None
+    return Edit(hit.start, end, "")
 
 
 def _leans_on_its_words(hit: HitInSentence, words: str) -> bool:
@@ -169,6 +172,7 @@ def _leans_on_its_words(hit: HitInSentence, words: str) -> bool:
     return bool(
         _GOES_FURTHER.match(hit.after)  # `down her spine and into her toes`, `dimly lit by`
         or (words.partition(" ")[0] == hit.previous and not hit.has_comma_before)  # `I still still felt`
+        or (_ADVERB.search(said) and _SECOND_ADVERB.match(hit.after))  # `mumbled softly but clearly`
         or (" help but " in said and _HAS_SECOND_VERB.match(hit.after))
         or (said.startswith("a ") and _DENIED.search(hit.before))  # `isn't a glimmer of hope`
         or (" " not in said and hit.previous in ("more", "most") and len(words) <= _SHORT_WORD)  # `more firm`
@@ -188,6 +192,8 @@ def cut_phrase(hit: HitInSentence, *, only_absolute: bool = False) -> Edit | Non
     if (
         kind is None
         or (only_absolute and kind != "absolute")
+        or (kind == "noun" and hit.said.partition(" ")[0] in _BODY)  # `a child's voice trembling`
+        or (opening and not lead and _follows_an_adjective(hit))  # `a wild, heart pounding ride`
         or _says_more(words_of(lead), words_of(hit.after[: ending.start()]), kind, is_strict=only_absolute)
         or re.search(r"""\d|.\b[A-Z][a-z]|["“”<>`]""", phrase)
         or (hit.said.endswith((" and", " but")) and len(words_of(hit.after[: ending.start()])) > 1)

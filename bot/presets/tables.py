@@ -25,7 +25,7 @@ _INSTEAD = re.compile(
     r"(?:use|say|try|write|do)(?: this)?(?: instead)?|instead|(?:replace )?with|after|prefer(?:red)?"
     r"|better|swap|(?:\w+ )?(?:replacement|alternative|suggestion|substitute)(?:\(s\))?"
 )
-_NO_LIMIT = re.compile(r"(?i)[\W0]*|never|no(?:ne)?|ban(?:ned)?|n/a")  # Such a cell leaves a plain ban.
+_NO_LIMIT = re.compile(r"(?i)[\W_0]*(?:(?:never|no|none|ban|banned|n/a)[\W_]*)?")  # It leaves a plain ban.
 _MATCHES: dict[str, Match] = {match: match for match in get_args(Match)}
 _HEADER_WITHIN = 15
 _MOST = 0.7
