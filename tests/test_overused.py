@@ -220,6 +220,14 @@ async def test_a_word_is_named_only_as_it_was_written(provider, tmp_path, said, 
     assert provider.last["messages"][-1]["content"] == "Go on." + note
 
 
+async def test_a_thing_or_place_of_the_scene_is_not_named(provider, tmp_path):
+    said = "The faint light left the diner.", "The scent of the diner was faint.", "A faint scent, a diner."
+    async with starter(provider, tmp_path) as start:
+        await (await start(packs=["overused"])).text(conversation(inside(*said, "The scent of tar.")))
+    assert '"faint", "scent". Do without' in provider.last["messages"][-1]["content"]
+    assert "diner" not in provider.last["messages"][-1]["content"]
+
+
 async def test_a_name_is_not_named(provider, tmp_path):
     async with starter(provider, tmp_path) as start:
         await (await start(packs=["overused"])).text(conversation(inside(*["Echo ran."] * 3)))

@@ -267,7 +267,15 @@ async def test_the_end_of_a_catchphrase_that_the_card_asks_for_is_spared():
     assert await found(replies, card='Her motto is "Winter takes what it is owed".') == []
 
 
-@pytest.mark.parametrize("line", ["You take {} points of slashing damage.", "Roll a die and add {} to it."])
+@pytest.mark.parametrize(
+    "line",
+    [
+        "You take {} points of slashing damage.",
+        "Roll a die and add {} to it.",
+        "Make a Dexterity saving throw.",
+        "I need you to make a Perception check.",
+    ],
+)
 async def test_a_games_figures_are_spared(line):
     assert await found(inside(*map(line.format, (3, 7, 12, 5)))) == []
 
@@ -313,6 +321,32 @@ async def test_one_earlier_use_is_no_habit():
 async def test_what_the_card_or_a_player_says_is_spared(source):
     replies = inside(*TILTS, "She tilts her head.")
     assert await found(replies, **{source: "Mira often tilts her head."}) == []
+
+
+@pytest.mark.parametrize(
+    ("player", "is_spared"),
+    [
+        ("What is the password?", True),
+        ('"Sorry. How did it go again?"', True),
+        ("Remind me, please.", True),
+        ("Say that one more time.", True),
+        ("Go on.", False),
+        ("Where is the cellar?", False),
+        ("I knock again. Is anyone there?", False),
+        ("Don't say that again.", False),
+        ("What if I knock again?", False),
+    ],
+)
+async def test_what_a_player_asks_for_may_be_said_again(player, is_spared):
+    replies = inside(*['"The password is swordfish at midnight," the guard says.'] * 3)
+    rules, request = await fitted([*conversation(replies[:-1])[:-1], {"role": "user", "content": player}])
+    hits = all_hits(rules.matcher, replies[-1], Dialect.COMMONMARK, is_reply=True)
+    assert (not hits, not request.has_note) == (is_spared, is_spared)
+
+
+async def test_a_question_spares_no_other_habit():
+    replies = inside(*TILTS, "She tilts her head.")
+    assert await found(replies, player="Does your head hurt?") == ["She tilts her head"]
 
 
 async def test_an_allowed_phrase_is_spared():

@@ -22,6 +22,7 @@ from bot.providers.prompt import is_instruction, text_of, with_note
 from bot.providers.target import Target
 from bot.rules.compiled import Rules
 from bot.text.prohibitions import without_prohibitions
+from bot.text.questions import asks_again, questions_in
 from bot.text.spans import Dialect
 from bot.vocab import languages, names, other_languages
 
@@ -61,11 +62,13 @@ def prepare_next(matcher: Matcher, request: Request, reply: str) -> None:
         log_unexpected(error)
 
 
-def _repeats_in(matcher: Matcher, replies: Sequence[str], given: Sequence[str]) -> tuple[Repeats, list[str]]:
+def _repeats_in(
+    matcher: Matcher, replies: Sequence[str], given: Sequence[str], asked: str = ""
+) -> tuple[Repeats, list[str]]:
     """Returns the finder for the next reply, and the worst habits so far."""
     last = tuple(_shortened(each, _LONGEST_REPLY) for each in replies[-LAST_REPLIES:])
     told = [given_phrasing_of(text) for text in given]
-    repeats = Repeats(last, (*told, *map(phrasing_of, matcher.allowed_texts)), phrasing_of)
+    repeats = Repeats(last, (*told, *map(phrasing_of, matcher.allowed_texts)), phrasing_of, asked)
     habits = _habits(hash((last, matcher.fingerprint, *told[:1])), repeats)
     return repeats, [said for said, _ in repeats.worst(habits)]
 
@@ -81,8 +84,9 @@ def _prepared(rules: Rules, target: Target, request: Request) -> tuple[Rules, Re
     if not rules.looks_for_habits:
         return rules, request
     history, repeats = history_of(request), None
-    if matcher.repeat_rule and history.replies[1:] and not request.constraint:
-        repeats, phrases = _repeats_in(matcher, history.replies, history.given)
+    said = next((text_of(each) for each in reversed(request.messages) if each["role"] == "user"), "")
+    if matcher.repeat_rule and history.replies[1:] and not (request.constraint or asks_again(said)):
+        repeats, phrases = _repeats_in(matcher, history.replies, history.given, questions_in(said))
     if overused := rules.overused:
         is_english = other_languages.is_english(
             " ".join(text_of(m)[-_TELLING:] for m in request.messages[-2:]), ""

@@ -47,13 +47,21 @@ class Habit(NamedTuple):
 
 
 class Repeats:
-    """Knows a speaker's last replies. What the `given` texts say, such as a card, is no habit of theirs."""
+    """Knows a speaker's last replies. What the `given` texts say, such as a card, is no habit of theirs.
+
+    Neither, for now, is a phrase about what a player has just `asked`.
+    """
 
     def __init__(
-        self, replies: Sequence[str], given: Sequence[Phrasing], read: Callable[[str], Phrasing]
+        self,
+        replies: Sequence[str],
+        given: Sequence[Phrasing],
+        read: Callable[[str], Phrasing],
+        asked: str = "",
     ) -> None:
         self._texts, self._given = replies[-LAST_REPLIES:], given
         self._replies = [read(text) for text in self._texts]
+        self._asked = {word.key for word in read(asked).words if word.is_content and _is_topic(word)}
 
     @cached_property
     def _given_names(self) -> frozenset[int]:
@@ -81,7 +89,9 @@ class Repeats:
         is_first = start < LONGEST_LINE and not has_letters(view.words(0, start))
         lemmas = self._replies[0].lemmas
         words = words_in(view.seen, start, end, lemmas, is_first=is_first, is_last=is_last)
-        return self._among(view.written, words)
+        for repeat in self._among(view.written, words):
+            if not self._answers(word for word in words if repeat.whole[0] <= word.start < repeat.whole[1]):
+                yield repeat
 
     def habits(self, replies: int = _NOTED_REPLIES) -> list[Habit]:
         """Returns the repeats in the last so many replies."""
@@ -105,7 +115,7 @@ class Repeats:
             content = [word for word in words if word.is_content]
             is_one_word = " " not in text[repeat.start : repeat.end]  # `smiles`, of `Mira smiles`
             said = _said(text, *(repeat.whole if is_one_word else repeat[:2]))
-            if said and not self._is_given(words):
+            if said and not (self._is_given(words) or self._answers(words)):
                 found.append((repeat.replies, said, {word.key for word in content} or {hash(said.lower())}))
         taken: list[tuple[int, str, set[int]]] = []
         for each in sorted(found, key=lambda each: -each[0]):
@@ -132,6 +142,9 @@ class Repeats:
             if best and (place := _place(text, run)) and not is_set_text(text, *place, self._is_speaker):
                 yield Repeat(*place, best[1].bit_count(), (min(run[0].start, place[0]), _end(run, place[1])))
             at = end + 3 if end else at + (_LONGEST_RUN // 2 if last - at == _LONGEST_RUN else 1)
+
+    def _answers(self, run: Iterable[Word]) -> bool:
+        return not self._asked.isdisjoint(word.key for word in run)
 
     def _is_speaker(self, label: str) -> bool:
         keys = (key_of(word.lower(), self._replies[0].lemmas) for word in label.split())
@@ -187,6 +200,11 @@ class Repeats:
         if runs := [word.run for word in words[2:]]:
             return any(each.runs.issuperset(runs) for each in self._given)
         return any(tuple(word.key for word in words) in each.quoted_starts for each in self._given)
+
+
+def _is_topic(word: Word) -> bool:
+    """Tells a word that a question may be about. One character of a script without spaces says too little."""
+    return not (word.is_body or word.is_unspaced or word.acts)
 
 
 def _is_expression(words: Sequence[Word]) -> bool:

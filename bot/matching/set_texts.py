@@ -18,8 +18,9 @@ _QUOTATION = regex.compile(
     r"""|(?:\b(?:sign|note|letter|inscription|plaque|screen|page|scroll) (?:says|said)|\breads?)"""
     r"""[,:]? ["“][^"”]+"""
 )
-# Dice, or a number that is no part of a name or a smiley.
-_FIGURE = r"(?:\b\d{0,3}d\d{1,3}\b|(?<![:<\w]|\p{Lu}\w{0,20} )\d{1,9}\b)"
+# Dice, a call for a roll, or a number that is no part of a name or a smiley.
+_ROLL = r"\b(?:saving throw|attack roll|an? \p{Lu}\p{Ll}{2,20} (?:check|save|roll)|[Rr]oll for)\b"
+_FIGURE = rf"(?:{_ROLL}|\b\d{{0,3}}d\d{{1,3}}\b|(?<![:<\w]|\p{{Lu}}\w{{0,20}} )\d{{1,9}}\b)"
 _NEAR = r"""[^.!?…。！？\n"“”*<>]{0,40}"""
 _FIGURE_BEFORE, _FIGURE_AFTER = regex.compile(f"(?r){_FIGURE}{_NEAR}"), regex.compile(_NEAR + _FIGURE)
 _BLOCK = regex.compile(r"(?r)<(/?)(?:details|table)\b")

@@ -12,6 +12,7 @@ from cachetools import LRUCache, cached
 from bot.bias import bias_map
 from bot.bias.entries import Entry
 from bot.bias.nudged_tokens import LEAST_LETTERS, MOST_HARM
+from bot.text import grammar
 from bot.text.prohibitions import without_prohibitions
 from bot.vocab import english
 from bot.vocab.names import lemma_of
@@ -22,6 +23,7 @@ _LONGEST_PIECE = 20  # Letters.
 _LONGEST_READ = 200_000  # Characters of one text.
 _KEPT_KEYS = 200_000
 _WORD = regex.compile(r"\p{Latin}+")
+_AFTER_THE = regex.compile(r"\b[Tt]he ([a-z]++)(?= ([a-z]+)|[.,;:!?'’])")
 
 
 class OverusedWords(NamedTuple):
@@ -81,9 +83,13 @@ class OverusedWords(NamedTuple):
     def worst(self, replies: Sequence[str], given: Iterable[str]) -> list[str]:
         """Returns the words that several of the last replies have and no given text, the commonest first.
 
-        Each comes in the form that most of those replies have.
+        Each comes in the form that most of those replies have. The scene's things and places are left out.
         """
-        forms = [self.text_by_form.keys() & _WORD.findall(reply) for reply in replies[-_LAST_REPLIES:]]
+        last = replies[-_LAST_REPLIES:]
+        forms = [self.text_by_form.keys() & _WORD.findall(reply) for reply in last]
+        definite = Counter(word for reply in last for word in set(_things_in(reply)))
+        things = {word for word, n in definite.items() if 2 * n > sum(word in each for each in forms)}
+        forms = [each - things for each in forms]
         counts = Counter(text for each in forms for text in set(map(self.text_by_form.__getitem__, each)))
         used = self._used_in(given)
         said: dict[str, str] = {}
@@ -100,6 +106,14 @@ def _keys_in(text: str, keys: frozenset[str]) -> frozenset[str]:
     """Returns those of the keys that the words of a card or a player have."""
     words = set(_WORD.findall(without_prohibitions(text[:_LONGEST_READ], of_wording=True).lower()))
     return keys.intersection([*map(lemma_of, words), *_starts(words - english.commoner_than(MOST_HARM))])
+
+
+def _things_in(text: str) -> Iterator[str]:
+    """Yields the nouns after `the`, as in `the diner`, but not in `the faint light` or `the scent of`."""
+    for word, following in _AFTER_THE.findall(text):
+        ends = grammar.is_function_word(following) or grammar.is_auxiliary(following)
+        if not following or (ends and following != "of") or grammar.is_past(following):
+            yield word
 
 
 def _starts(words: Iterable[str]) -> Iterator[str]:
