@@ -45,6 +45,31 @@ async def test_an_earlier_replys_names_stay(posted):
     assert await posted("Lyra calls Kael.", *turns) == "Lyra calls Kael."
 
 
+@pytest.mark.parametrize(
+    ("told", "written"),
+    [
+        ("You serve the Ashworths.", "Lady Ashworth rang the bell."),
+        ("She is a Valorian knight.", "She rode home to Valoria."),
+        ("You serve Lord Voss of Eldoria.", "The Vosses hate all Eldorians."),
+    ],
+)
+async def test_a_family_or_realm_keeps_its_name_in_every_form(posted, told, written):
+    assert await posted(written, ("system", told), ("user", "Hi.")) == written
+
+
+@pytest.mark.parametrize(
+    ("written", "shape"),
+    [
+        ("The Ashworths live at Ashworth Hall.", r"The (\w+)s live at \1 Hall\."),
+        ("The Valorian army left Valoria.", r"The (\w+)ian army left \1(?:ia)?\."),
+    ],
+)
+async def test_a_family_or_realm_gets_one_stand_in_for_all_its_forms(posted, written, shape):
+    new = await posted(written, ("user", "Hi."))
+    assert new != written
+    assert re.fullmatch(shape, new)
+
+
 async def test_a_name_in_the_prefill_stays(posted):
     assert "Lyra" in await posted(" Then Lyra left.", ("user", "Hi."), ("assistant", "Lyra came in."))
 

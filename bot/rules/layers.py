@@ -81,15 +81,29 @@ async def names_in_use(
 def _names_in(story: Sequence[cast.StoryText], packs: Sequence[Matcher]) -> set[str]:
     used = set[str]()
     for matcher in packs:
-        used |= cast.names_in(story, _stand_ins(matcher), matcher)
+        found = cast.names_in(story, _stand_ins(matcher), matcher)
+        used.update(normalise(_names(matcher)[form].text) for form in found)
     return used
 
 
 @lru_cache(maxsize=32)
+def _names(pack: Matcher) -> dict[str, Entry]:
+    """Returns the entries of a pack's names, under each of their forms."""
+    entries = (entry for entry in pack.replacing.values() if entry.case)
+    return {normalise(form): entry for entry in entries for form in entry.spellings}
+
+
+@lru_cache(maxsize=32)
 def _stand_ins(pack: Matcher) -> dict[str, Collection[str]]:
-    """Returns each of a pack's names with those that replace it."""
-    names = (entry for entry in pack.replacing.values() if entry.case)
-    return {normalise(entry.text): choices((entry.replacement or "").lower()) for entry in names}
+    """Returns each form of a pack's names with all that replace that name."""
+    return {
+        form: [
+            name
+            for each in (entry.replacement, *entry.form_replacements)
+            for name in choices((each or "").lower())
+        ]
+        for form, entry in _names(pack).items()
+    }
 
 
 def compose(layers: Sequence[Layer], cap: int | None = None, spared: frozenset[Term] = frozenset()) -> Rules:

@@ -31,9 +31,7 @@ class Replace(Substitute):
         if offered := _other_names(entry):
             own = in_turn(offered, normalise(entry.text), conversation)
             spares = () if entry.is_ban else in_turn(SPARE_NAMES, entry.text, conversation)
-            entry = replace(
-                entry, replacement=await self.stand_in(problem, entry.text, own, spares) or own[0]
-            )
+            entry = _with_one_name(entry, await self.stand_in(problem, entry.text, own, spares) or own[0])
         return replacement_for(entry, problem.draft.view, hit, self.request.seed)
 
 
@@ -41,4 +39,14 @@ def _other_names(entry: Entry) -> list[str]:
     """Returns the choices of an entry that replaces one name with one of several."""
     offered = choices(entry.replacement or "")
     are_names = all(name.isalpha() and name[0].isupper() for name in (entry.text, *offered))
-    return offered if are_names and offered[1:] and not entry.forms else []
+    return offered if are_names and offered[1:] and not (entry.is_ban and entry.forms) else []
+
+
+def _with_one_name(entry: Entry, name: str) -> Entry:
+    """Narrows the choices to this name, also those of the forms: `Ashworths` goes with `Ashworth`."""
+    offered = choices(entry.replacement or "")
+    forms = (
+        choices(each or "")[offered.index(name)] if name in offered else name
+        for each in entry.form_replacements
+    )
+    return replace(entry, replacement=name, form_replacements=tuple(forms))
