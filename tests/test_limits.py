@@ -199,6 +199,7 @@ async def test_inspect_shows_a_limit(hushword, tmp_path, content):
     "content",
     [
         "term,bias,limit\norbs,-100,\nsmirk,-100,3\n",
+        "Word,Limit (replies)\norbs,\nsmirk,3\n",
         "Term;Limit\r\norbs;\r\nsmirk;3\r\n",
         "| term | limit |\n|---|---|\n| orbs | |\n| smirk | 3 |\n",
         "- orbs\n- term: smirk\n  limit: 3\n",

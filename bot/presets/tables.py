@@ -25,6 +25,7 @@ _INSTEAD = re.compile(
     r"(?:use|say|try|write|do)(?: this)?(?: instead)?|instead|(?:replace )?with|after|prefer(?:red)?"
     r"|better|swap|(?:\w+ )?(?:replacement|alternative|suggestion|substitute)(?:\(s\))?"
 )
+_LIMIT = re.compile(r"(?:reply |use |usage )?limit(?: ?\(.*)?")
 _NO_LIMIT = re.compile(r"(?i)[\W_0]*(?:(?:never|no|none|ban|banned|n/a)[\W_]*)?")  # It leaves a plain ban.
 _MATCHES: dict[str, Match] = {match: match for match in get_args(Match)}
 _HEADER_WITHIN = 15
@@ -103,7 +104,7 @@ def _under_header(
     names: list[str], records: Iterable[tuple[str, list[str]]], term: int, *, is_written: bool
 ) -> Found:
     value, instead = _column(names, NUMBER_NAMES), _instead_column(names)
-    matches, limits = _column(names, ["match"]), _column(names, ["limit"])
+    matches, limits = _column(names, ["match"]), _column(names, filter(_LIMIT.fullmatch, names))
     rows = []
     for place, cells in records:
         cell = dict(enumerate(cells))
