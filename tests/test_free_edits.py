@@ -144,6 +144,9 @@ def test_an_entrys_own_edit_needs_no_request(written, posted):
         "It was a wild, heart pounding ride.",
         "It was a cold, stomach knotting fear.",
         "A cry came from the well, a child's voice trembling with cold.",
+        "A mix of fear and excitement was on her face.",
+        "A mixture of awe and fear fills her.",
+        "He saw the frustration etched into her face.",
         "The once towering spires lay in dust.",
         "The still unspoken longing hurt.",
     ],
@@ -228,7 +231,13 @@ def test_a_name_is_no_cliche(text):
 
 @pytest.mark.parametrize(
     "text",
-    ["The tea had an acrid taste.", "He clung tightly enough to bruise.", "It was only slightly ajar."],
+    [
+        "The tea had an acrid taste.",
+        "He clung tightly enough to bruise.",
+        "It was only slightly ajar.",
+        "He gave her the locket, a relic of her mother.",
+        "They reached the abbey, a sanctuary for lepers.",
+    ],
 )
 def test_a_stock_word_that_tells_something_is_no_cliche(text):
     assert said(pack_rules(*STYLE).matcher, text) == []

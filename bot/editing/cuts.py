@@ -45,6 +45,7 @@ _MOST_OWN_WORDS = 3  # Of content, beside a phrase's hit. With more it is likely
 _GOES_FURTHER = re.compile(rf" (?:and|or) (?:{'|'.join(sorted(grammar.PREPOSITIONS))})\b| by\b")
 _SECOND_ADVERB = re.compile(r",? (?:enough\b|(?:and|but|or|yet) (?:\w+ )?\w+ly\b)")
 _NEEDS_ITS_ARTICLE = grammar.word_set("such even quite give gives gave given giving")
+_PAIR_AND_ITS_VERB = re.compile(r" and (?:\w+ ){1,2}(?:is|was|has|[a-z]+[^\Wsu]s)\b")
 _HAS_SECOND_VERB = re.compile(r"[^.;!?—]*\b(?:and|or)\b")
 _PERFECT = re.compile(
     r"(?:\bha(?:d|s|ve|ving)(?:n['’]t)?|['’](?:d|ve))(?: \w+ly| not| never| al\w+| just)? \Z"
@@ -173,6 +174,7 @@ def _leans_on_its_words(hit: HitInSentence, words: str) -> bool:
         _GOES_FURTHER.match(hit.after)  # `down her spine and into her toes`, `dimly lit by`
         or (words.partition(" ")[0] == hit.previous and not hit.has_comma_before)  # `I still still felt`
         or (_ADVERB.search(said) and _SECOND_ADVERB.match(hit.after))  # `mumbled softly but clearly`
+        or (said.startswith("a ") and _PAIR_AND_ITS_VERB.match(hit.after))  # `A mix of awe and fear was`
         or (" help but " in said and _HAS_SECOND_VERB.match(hit.after))
         or (said.startswith("a ") and _DENIED.search(hit.before))  # `isn't a glimmer of hope`
         or (" " not in said and hit.previous in ("more", "most") and len(words) <= _SHORT_WORD)  # `more firm`
