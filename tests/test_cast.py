@@ -70,6 +70,18 @@ async def test_a_family_or_realm_gets_one_stand_in_for_all_its_forms(posted, wri
     assert re.fullmatch(shape, new)
 
 
+async def test_a_family_does_not_take_the_name_of_another(posted):
+    new = await posted("The Ashworths hate the Tilleys, the Bancrofts and the Henshaws.", ("user", "Hi."))
+    assert len(set(re.findall(r"[A-Z]\w+s\b", new)) - {"Ashworths"}) == 4
+
+
+async def test_a_familys_stand_in_holds_for_one_of_them_in_a_later_reply(posted):
+    first = await posted("The Ashworths rule here.", ("user", "Hi."))
+    name = first.split()[1].removesuffix("s")
+    turns = ("user", "Hi."), ("assistant", first), ("user", f"I greet {name}.")
+    assert await posted("Lady Ashworth bowed.", *turns) == f"Lady {name} bowed."
+
+
 async def test_a_name_in_the_prefill_stays(posted):
     assert "Lyra" in await posted(" Then Lyra left.", ("user", "Hi."), ("assistant", "Lyra came in."))
 

@@ -246,6 +246,19 @@ async def test_banning_a_packs_figure_bans_only_the_words_that_it_caught(edited)
     assert (await edited.values()).keys() == {"smirks", "not with a whimper, but"}
 
 
+async def test_replacing_a_packs_surname_replaces_its_plural_too(edited):
+    await edited.app.services.packs.turn(GUILD, "ai-names", on=True)
+    await edited.submit(await press(edited, await changes(edited, "The Ashworths left."), "Replace"), "Fox")
+    assert (await posted(edited, "The Ashworths left Ashworth Hall.")).content == "The Foxes left Fox Hall."
+
+
+async def test_a_packs_surname_keeps_one_stand_in_as_a_ban(edited):
+    await edited.app.services.packs.turn(GUILD, "ai-names", on=True)
+    await press(edited, await changes(edited, "Lady Ashworth left."), "Ban")
+    _, family, _, name, _ = (await posted(edited, "The Ashworths left Ashworth Hall.")).content.split()
+    assert family == name + "s" != "Ashworths"
+
+
 async def test_a_correction_goes_to_the_list_that_has_the_rule(edited):
     await edited.bias("add", terms="orbs", channel=edited.channel)
     await press(edited, await changes(edited, "Her orbs shone."), "Allow")

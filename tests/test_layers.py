@@ -143,6 +143,20 @@ async def test_a_pack_leaves_a_name_that_a_player_or_the_prompt_has(world):
     assert await says(world, "I am Elara.") == "I am Elara."
 
 
+async def test_a_pack_leaves_a_realm_whose_people_a_player_is_named_for(world):
+    await world.use()
+    await world.run("config pack add", pack="ai-names")
+    guard = world.guild.add_member(world.env.create_user("Eldorian Guard"))
+    assert await says(world, "An Eldorian guards Eldoria.", by=guard) == "An Eldorian guards Eldoria."
+
+
+async def test_allowing_one_form_of_a_packs_name_allows_the_others(world):
+    await world.use()
+    await world.run("config pack add", pack="ai-names")
+    await world.bias("add", terms="Ashworths", bias=0)
+    assert await says(world, "The Ashworths left Ashworth Hall.") == "The Ashworths left Ashworth Hall."
+
+
 async def test_the_servers_own_ban_holds_for_a_players_name_too(world):
     await world.use()
     await world.run("config pack add", pack="ai-names")

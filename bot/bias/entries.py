@@ -124,6 +124,10 @@ class Entry(Struct, frozen=True, gc=False, omit_defaults=True):
         return self.is_english and not self.is_checked
 
     @property
+    def is_pack_name(self) -> bool:
+        return self.is_english and self.case
+
+    @property
     def is_repeat(self) -> bool:
         return self.recipe is not None and self.recipe.is_repeat
 

@@ -12,6 +12,7 @@ from bot.matching.scanner import all_hits
 from bot.patterns import replacements
 from bot.patterns.replacements import capitalised
 from bot.text import addresses, korean
+from bot.text.names import derived_forms
 from bot.text.view import View
 from bot.text.words import has_letters, is_markup, is_unspaced, key, normalise
 
@@ -85,7 +86,16 @@ def _for_form(entry: Entry, said: str) -> str | None:
     forms = [normalise(form) for form in entry.forms] if entry.replacement else []
     if normalise(said) not in forms:
         return entry.replacement
-    return dict(zip(forms, entry.form_replacements, strict=False)).get(normalise(said))
+    own = dict(zip(forms, entry.form_replacements, strict=False)).get(normalise(said))
+    derived = list(map(normalise, derived_forms(entry.text)))
+    names = replacements.choices(entry.replacement or "")
+    if own is None and entry.case and normalise(said) in derived and all(map(is_one_name, names)):
+        return "|".join(derived_forms(name)[derived.index(normalise(said))] for name in names)
+    return own
+
+
+def is_one_name(text: str) -> bool:
+    return text.isalpha() and text[0].isupper()
 
 
 def writes_itself(matcher: Matcher, entry: Entry) -> bool:

@@ -8,6 +8,7 @@ from enum import Enum, auto
 from cachetools import LRUCache
 
 from bot.rules.cast import CAPITALISED, StoryText
+from bot.text.names import derived_forms
 
 _REMEMBERED = 50_000
 _FOLLOWING = 24  # Characters from a name's start on, by which one mention of it is known again.
@@ -31,7 +32,7 @@ class StandIns:
 
     def remember(self, reply: str, names: Mapping[str, str]) -> None:
         """Notes which names in the reply are stand-ins. `names` maps each lower-case original to its own."""
-        originals = {new: old for old, new in names.items()}
+        originals = {form: old for old, new in names.items() for form in (*derived_forms(new), new)}
         firsts = {found[0]: found.start() for found in reversed(list(CAPITALISED.finditer(reply)))}
         with self._lock:
             for name, position in firsts.items():
@@ -57,7 +58,7 @@ class StandIns:
         return next(filter(is_usable, (*same, *free)), None)
 
     def _owner(self, name: str, original: str, conversation: Sequence[StoryText]) -> _Owner:
-        word = re.compile(rf"{re.escape(name)}\b")
+        word = re.compile(rf"(?:{'|'.join(map(re.escape, (name, *derived_forms(name))))})\b")
         mentions = [(turn, found.start()) for turn in conversation for found in word.finditer(turn.text)]
         with self._lock:
             known = [self._originals.get(_mention(turn.text, position)) for turn, position in mentions]

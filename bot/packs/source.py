@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from bot import patterns
 from bot.bias.entries import BAN, PREFERENCE, Entry, Method, Recipe, text_entry, with_case, with_replacement
+from bot.text.names import derived_forms
 from bot.text.words import normalise
 
 _ALTERNATIVES = re.compile(r"\(([^()]*)\)")
@@ -42,7 +43,7 @@ class PackFile(Struct, frozen=True, forbid_unknown_fields=True):
     families: tuple[TermFamily, ...] = ()
     names: dict[str, str] = {}  # Each with its replacement.
     surnames: dict[str, str] = {}  # These have a plural too,
-    realms: dict[str, str] = {}  # and these a word for their people.
+    realms: dict[str, str] = {}  # and these the words for their people.
     regexes: dict[str, PackRegex] = {}  # By id.
     nudges: dict[str, float] = {}  # A word's forms, parted by `|`, and their bias.
     repeats: str = ""  # What the entry for a speaker's repeated phrases is called.
@@ -75,30 +76,16 @@ def entries_of(pack: str, source: PackFile) -> Iterator[Entry]:
         entry = named(text_entry(source.repeats, BAN, "word"), "own phrases")
         recipe = Recipe("ask", source.problem, is_repeat=True)
         yield replace(entry, match="pattern", is_english=False, recipe=recipe)
-    for names, forms_of in ((source.names, _no_forms), (source.surnames, _family), (source.realms, _people)):
+    for names, own in ((source.names, slice(0)), (source.surnames, slice(1)), (source.realms, slice(1, 3))):
         for name, others in names.items():
             entry = with_replacement(with_case(text_entry(name, BAN, "word")), others)
-            theirs = tuple(map("|".join, zip(*map(forms_of, others.split("|")), strict=True)))
-            yield named(replace(entry, forms=forms_of(name), form_replacements=theirs), name)
+            yield named(replace(entry, forms=derived_forms(name)[own]), name)
     for label, written in source.regexes.items():
         entry = text_entry(f"/{written.regex}/", BAN, "pattern")
         if written.replacement is None:
             yield named(entry, label, Recipe("second half", source.problem, figure=written.figure))
         else:
             yield named(with_replacement(entry, written.replacement), label)
-
-
-def _no_forms(_name: str) -> tuple[str, ...]:
-    return ()
-
-
-def _family(name: str) -> tuple[str, ...]:
-    return (name + ("es" if name.endswith(("s", "x", "z", "ch", "sh")) else "s"),)
-
-
-def _people(realm: str) -> tuple[str, ...]:
-    one = realm + "n" if realm.endswith("a") else realm.rstrip("ey") + "ian"
-    return one, one + "s"
 
 
 def _spellings(term: str, plain: str = "") -> Iterator[tuple[str, str]]:

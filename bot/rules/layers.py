@@ -18,6 +18,7 @@ from bot.matching.matcher import Matcher
 from bot.patterns.replacements import choices
 from bot.rules import cast
 from bot.rules.compiled import Rules
+from bot.text.names import derived_forms
 from bot.text.words import normalise
 
 Term = tuple[str, bool]  # An entry's text as it is compared, and whether it holds only as capitalised.
@@ -32,6 +33,12 @@ class _Claim(NamedTuple):
 
 def term_of(entry: Entry) -> Term:
     return f"[{entry.text}]" if entry.kind == "token_id" else entry.identity[2], entry.case
+
+
+def terms_of(entry: Entry) -> list[Term]:
+    """Returns the terms by which another list overrules the entry. A pack's name has each of its forms."""
+    forms = entry.forms if entry.is_pack_name else ()
+    return [term_of(entry), *((normalise(form), True) for form in forms)]
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,8 +62,11 @@ class Layer:
         for entry in paced(entries):
             if entry.is_exception or entry.may_be_written:
                 freed.update(bias_map.tokens_of(entry, vocab_info))
-            if (term := term_of(entry)) and (contested is None or term[0] in contested):
-                claims.setdefault(term, []).append(_Claim(entry.id, bias_map.tokens_of(entry, vocab_info)))
+            for term in terms_of(entry):
+                if contested is None or term[0] in contested:
+                    claims.setdefault(term, []).append(
+                        _Claim(entry.id, bias_map.tokens_of(entry, vocab_info))
+                    )
         return cls(rules, claims, frozenset(freed))
 
     def as_pack(self) -> "Layer":
@@ -81,29 +91,19 @@ async def names_in_use(
 def _names_in(story: Sequence[cast.StoryText], packs: Sequence[Matcher]) -> set[str]:
     used = set[str]()
     for matcher in packs:
-        found = cast.names_in(story, _stand_ins(matcher), matcher)
-        used.update(normalise(_names(matcher)[form].text) for form in found)
+        used |= cast.names_in(story, _stand_ins(matcher), matcher)
     return used
 
 
 @lru_cache(maxsize=32)
-def _names(pack: Matcher) -> dict[str, Entry]:
-    """Returns the entries of a pack's names, under each of their forms."""
-    entries = (entry for entry in pack.replacing.values() if entry.case)
-    return {normalise(form): entry for entry in entries for form in entry.spellings}
-
-
-@lru_cache(maxsize=32)
 def _stand_ins(pack: Matcher) -> dict[str, Collection[str]]:
-    """Returns each form of a pack's names with all that replace that name."""
-    return {
-        form: [
-            name
-            for each in (entry.replacement, *entry.form_replacements)
-            for name in choices((each or "").lower())
-        ]
-        for form, entry in _names(pack).items()
-    }
+    """Returns each form of a pack's names, with the forms of those that replace it."""
+    found = dict[str, Collection[str]]()
+    for entry in (entry for entry in pack.replacing.values() if entry.case):
+        names = choices((entry.replacement or "").lower())
+        others = [form for name in names for form in (name, *derived_forms(name))]
+        found |= dict.fromkeys(map(normalise, entry.spellings), others)
+    return found
 
 
 def compose(layers: Sequence[Layer], cap: int | None = None, spared: frozenset[Term] = frozenset()) -> Rules:

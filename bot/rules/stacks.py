@@ -13,7 +13,7 @@ from bot.bias.entries import Entry
 from bot.bias.lexicon import Lexicon
 from bot.providers.profile import PhraseBans, Profile
 from bot.rules.compiled import Rules
-from bot.rules.layers import Layer, Term, compose, term_of
+from bot.rules.layers import Layer, Term, compose, terms_of
 
 _COMPILED_PACKS = 200
 _SPARE_PLACES = 8
@@ -85,7 +85,7 @@ class ListStack:
         self.packs = compiled_packs
         self._options = options
         others = (*(pack.entries for pack in compiled_packs), *narrower.values())
-        contested = {term_of(entry)[0] for each in others for entry in each}
+        contested = {text for each in others for entry in each for text, _ in terms_of(entry)}
         server = Layer.of(options.rules(entries), entries, options.vocab_info, contested)
         self.base = (*(pack.layer for pack in compiled_packs), server)
         plain = replace(options, phrase_bans=None)  # Choosing an engine's own bans reads a whole dictionary.

@@ -16,7 +16,7 @@ from bot.bias.lexicon import Lexicon
 from bot.concurrency.pacing import paced
 from bot.concurrency.shared_tasks import SharedTasks
 from bot.engine import Rules
-from bot.rules.layers import Layer, term_of
+from bot.rules.layers import Layer, terms_of
 from bot.rules.stacks import CompiledPack, CompileOptions, ListStack, Packs
 from bot.serve.list_files import ListFiles
 from bot.serve.saved_list import Saved, SavedList
@@ -146,7 +146,7 @@ class CompiledLists:
             self._tokenized = {pair[0].id: pair for pair in zip(own, fresh, strict=True)}
         if lists.files:
             others = (entry for each in (*(pack.entries for pack in shared), own) for entry in each)
-            contested = {term_of(entry)[0] for entry in paced(others)}
+            contested = {text for entry in paced(others) for text, _ in terms_of(entry)}
             entries, rules = self._compiled_files(lists.files, options, lexicon)
             shared.append(
                 CompiledPack(FILES, entries, Layer.of(rules, entries, options.vocab_info, contested))

@@ -50,3 +50,9 @@ def short_forms(name: str) -> list[str]:
     )
     forms += (own[0][1:],) if own and _KOREAN.fullmatch(own[0]) else ()
     return [form for form in dict.fromkeys(forms) if form and not form.isdigit()]
+
+
+def derived_forms(name: str) -> tuple[str, str, str]:
+    """Returns a name's plural, as in `Ashworths`, and the words for a people: `Eldorian`, `Eldorians`."""
+    people = name + "n" if name.endswith("a") else name.rstrip("ey") + "ian"
+    return name + ("es" if name.endswith(("s", "x", "z", "ch", "sh")) else "s"), people, people + "s"

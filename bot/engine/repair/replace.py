@@ -4,11 +4,12 @@ from msgspec.structs import replace
 
 from bot.bias.entries import Entry
 from bot.editing.draft import Edit, Sentence
-from bot.editing.substitution import CHAINED, replacement_for, writes_itself
+from bot.editing.substitution import CHAINED, is_one_name, replacement_for, writes_itself
 from bot.engine.repair.step import Allow, Change, Problem
 from bot.engine.repair.substitute import Substitute
 from bot.matching.hits import Hit
 from bot.patterns.replacements import choices, in_turn
+from bot.text.names import derived_forms
 from bot.text.words import normalise
 from bot.vocab.names import SPARE_NAMES
 
@@ -31,22 +32,15 @@ class Replace(Substitute):
         if offered := _other_names(entry):
             own = in_turn(offered, normalise(entry.text), conversation)
             spares = () if entry.is_ban else in_turn(SPARE_NAMES, entry.text, conversation)
-            entry = _with_one_name(entry, await self.stand_in(problem, entry.text, own, spares) or own[0])
+            entry = replace(
+                entry, replacement=await self.stand_in(problem, entry.text, own, spares) or own[0]
+            )
         return replacement_for(entry, problem.draft.view, hit, self.request.seed)
 
 
 def _other_names(entry: Entry) -> list[str]:
     """Returns the choices of an entry that replaces one name with one of several."""
     offered = choices(entry.replacement or "")
-    are_names = all(name.isalpha() and name[0].isupper() for name in (entry.text, *offered))
-    return offered if are_names and offered[1:] and not (entry.is_ban and entry.forms) else []
-
-
-def _with_one_name(entry: Entry, name: str) -> Entry:
-    """Narrows the choices to this name, also those of the forms: `Ashworths` goes with `Ashworth`."""
-    offered = choices(entry.replacement or "")
-    forms = (
-        choices(each or "")[offered.index(name)] if name in offered else name
-        for each in entry.form_replacements
-    )
-    return replace(entry, replacement=name, form_replacements=tuple(forms))
+    are_names = all(map(is_one_name, (entry.text, *offered)))
+    forms_follow = set(entry.forms).issubset(derived_forms(entry.text) * entry.case)
+    return offered if are_names and offered[1:] and forms_follow and not any(entry.form_replacements) else []
