@@ -138,7 +138,7 @@ def test_an_entrys_own_edit_needs_no_request(written, posted):
         "The body wasn't entirely motionless.",
         "Her heart gave a twinge of fear.",
         "He felt quite a jolt of panic.",
-        "They waited with bated breath and pounding hearts.",
+        "The cup teetered on the edge, then fell.",
         "He mumbled softly but clearly.",
         "He chuckled softly enough that only she heard.",
         "It was a wild, heart pounding ride.",

@@ -333,7 +333,9 @@ async def test_what_the_card_or_a_player_says_is_spared(source):
         ("Go on.", False),
         ("Where is the cellar?", False),
         ("I knock again. Is anyone there?", False),
-        ("Don't say that again.", False),
+        ("Could you please repeat that?", True),
+        ("Please don't just repeat the same phrases.", False),
+        ("You remind me of my sister. I read the letter again.", False),
         ("What if I knock again?", False),
     ],
 )

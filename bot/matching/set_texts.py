@@ -19,7 +19,10 @@ _QUOTATION = regex.compile(
     r"""[,:]? ["“][^"”]+"""
 )
 # Dice, a call for a roll, or a number that is no part of a name or a smiley.
-_ROLL = r"\b(?:saving throw|attack roll|an? \p{Lu}\p{Ll}{2,20} (?:check|save|roll)|[Rr]oll for)\b"
+_ROLL = (
+    r"\b(?:saving throw|attack roll|an? \p{Lu}\p{Ll}{2,20} (?:check|save|roll)"
+    r"|[Rr]oll for (?:initiative|damage|\p{Lu}\w+))\b"
+)
 _FIGURE = rf"(?:{_ROLL}|\b\d{{0,3}}d\d{{1,3}}\b|(?<![:<\w]|\p{{Lu}}\w{{0,20}} )\d{{1,9}}\b)"
 _NEAR = r"""[^.!?…。！？\n"“”*<>]{0,40}"""
 _FIGURE_BEFORE, _FIGURE_AFTER = regex.compile(f"(?r){_FIGURE}{_NEAR}"), regex.compile(_NEAR + _FIGURE)

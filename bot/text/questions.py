@@ -5,8 +5,10 @@ import re
 _LOOK = 600  # Characters at a message's end.
 _QUESTION = re.compile(r"""(?<![^.!?…\n"“*])[^.!?…\n"“*]*\?""")
 _AGAIN = re.compile(
-    r"(?i)\b(?:wh(?:at|o|ere|en|ich)|how)\b(?! if| about)[^.!?\n]{0,80}\b(?:again|(?:did|do) \w+ (?:just )?say)\?"
-    r"|(?<!n['’]t )(?<!not )(?<!never )\b(?:remind (?:me|us)|repeat (?:that|it|the|what)"
+    r"(?i)\b(?:wh(?:at|o|ere|en|ich)|how)\b(?! if| about)[^.!?\n]{0,80}"
+    r"\b(?:again|(?:did|do) \w+ (?:just )?say)\?"
+    r"""|(?:\A|[.!?…:,\n"“*] ?|(?:can|could|would|will) you )(?:please )?"""
+    r"(?:remind (?:me|us)|repeat (?:that|it|the|what)"
     r"|(?:say|tell|read|sing|recite|explain) [^.!?\n]{0,40}\b(?:again|once more|one more time))\b"
 )
 
