@@ -57,7 +57,7 @@ bench-edits: .venv/has-dev
 bench-fresh: .venv/has-dev
 	$(BIN)/python -m benchmarks.repeats
 	$(BIN)/python -m benchmarks.long_scenes
-	$(BIN)/python -m benchmarks.slop --replies 100
+	$(BIN)/python -m benchmarks.slop --replies 300
 	$(BIN)/python -m benchmarks.played_scenes $(ARGS)
 
 bench-bans: .venv/has-dev
