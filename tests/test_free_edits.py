@@ -28,6 +28,9 @@ EDITS = [
     ("An involuntary shudder ran through her.", "A shudder ran through her."),
     ("It landed with a wet, sickening crunch.", "It landed with a wet crunch."),
     ("He saw a pale, ghostly apparition.", "He saw a pale apparition."),
+    ("Her eyes shone with a fierce determination.", "Her eyes shone with determination."),
+    ("He stood in an ethereal light, as if blessed.", "He stood in light, as if blessed."),
+    ("He had a quiet confidence that I liked.", "He had a confidence that I liked."),
     ("She clung desperately to the rope.", "She clung to the rope."),
     # Its clause.
     ("Sarah flinched, heart hammering.", "Sarah flinched."),
@@ -147,6 +150,7 @@ def test_an_entrys_own_edit_needs_no_request(written, posted):
         "A mix of fear and excitement was on her face.",
         "A mixture of awe and fear fills her.",
         "He saw the frustration etched into her face.",
+        "I couldn't shake the feeling of being trapped.",
         "The once towering spires lay in dust.",
         "The still unspoken longing hurt.",
     ],

@@ -46,6 +46,8 @@ _GOES_FURTHER = re.compile(rf" (?:and|or) (?:{'|'.join(sorted(grammar.PREPOSITIO
 _SECOND_ADVERB = re.compile(r",? (?:enough\b|(?:and|but|or|yet) (?:\w+ )?\w+ly\b)")
 _NEEDS_ITS_ARTICLE = grammar.word_set("such even quite give gives gave given giving")
 _PAIR_AND_ITS_VERB = re.compile(r" and (?:\w+ ){1,2}(?:is|was|has|[a-z]+[^\Wsu]s)\b")
+_UNCOUNTED = grammar.word_set("confidence desperation determination dignity light resolve silence strength")
+_ARTICLE_OF_A_MANNER = re.compile(r"\b(?:with|in) (an? )\Z")
 _HAS_SECOND_VERB = re.compile(r"[^.;!?—]*\b(?:and|or)\b")
 _PERFECT = re.compile(
     r"(?:\bha(?:d|s|ve|ving)(?:n['’]t)?|['’](?:d|ve))(?: \w+ly| not| never| al\w+| just)? \Z"
@@ -154,6 +156,9 @@ def plain_words(hit: HitInSentence, words: str) -> Edit | None:
         return Edit(hit.start, hit.end, in_case_of(said, words.replace("'", "’") if "’" in said else words))
     end = hit.end - len(words)
     if not lower.startswith(("a ", "an ", "the ")):
+        article = _ARTICLE_OF_A_MANNER.search(hit.before) if words in _UNCOUNTED else None
+        if article and (_ENDS.match(hit.after) or hit.has_comma_after):  # `with a fierce determination`
+            return Edit(hit.start - len(article[1]), end, "")
         return _without_modifier(hit, end)
     # `a wave of dread` becomes `dread`, which cannot follow `was` or `not`.
     is_needed = _LINKING.fullmatch(hit.previous) and not hit.previous.startswith(("feel", "felt"))
@@ -175,6 +180,7 @@ def _leans_on_its_words(hit: HitInSentence, words: str) -> bool:
         or (words.partition(" ")[0] == hit.previous and not hit.has_comma_before)  # `I still still felt`
         or (_ADVERB.search(said) and _SECOND_ADVERB.match(hit.after))  # `mumbled softly but clearly`
         or (said.startswith("a ") and _PAIR_AND_ITS_VERB.match(hit.after))  # `A mix of awe and fear was`
+        or (said.endswith(" the feeling") and hit.next == "of")
         or (" help but " in said and _HAS_SECOND_VERB.match(hit.after))
         or (said.startswith("a ") and _DENIED.search(hit.before))  # `isn't a glimmer of hope`
         or (" " not in said and hit.previous in ("more", "most") and len(words) <= _SHORT_WORD)  # `more firm`
