@@ -218,6 +218,38 @@ async def test_a_table_and_yaml_may_give_a_limit_to_some_terms(world, content):
     assert await limits(world) == {"orbs": None, "smirk": 3}
 
 
+@pytest.mark.parametrize(
+    "content",
+    [
+        "orbs: {}\nsmirk: {limit: 3}\n",
+        "orbs:\nsmirk:\n  limit: 3\n",
+        "- orbs\n- smirk: {limit: 3}\n",
+        "- orbs\n- smirk:\n    limit: 3\n",
+        '{"orbs": -100, "smirk": {"limit": 3}}',
+        '["orbs", "smirk limit:3"]',
+        "orbs\nsmirk limit:3\n",
+        "orbs\r\nsmirk (limit 3)\r\n",
+        "smirk (limit 3), orbs",
+        "# Words\n\n- orbs\n- **smirk** (Limit: 3)\n",
+    ],
+)
+async def test_a_limit_may_stand_beside_its_term(world, content):
+    await world.use()
+    await world.upload(content.encode())
+    assert await limits(world) == {"orbs": None, "smirk": 3}
+
+
+async def test_a_phrase_that_ends_in_the_word_limit_keeps_it(world):
+    await world.use()
+    await world.upload(b"speed limit: -100\nthe sky is the limit: -100\n")
+    assert await limits(world) == {"speed limit": None, "the sky is the limit": None}
+
+
+async def test_a_programs_settings_with_a_limit_are_no_list(world):
+    await world.use()
+    assert "no list of words" in (await world.upload({"rate": {"limit": 3}, "name": "x"})).text
+
+
 @pytest.mark.parametrize("cell", ["2 per chapter", "sparingly", "25"])
 async def test_a_row_whose_limit_cannot_be_used_is_skipped_with_the_reason(world, cell):
     await world.use()

@@ -76,6 +76,7 @@ READERS: Sequence[Callable[[Any, str | None], Found | None]] = (
     others.known_kind,
     filters.match_objects,
     shapes.pairs,
+    shapes.terms_with_options,
     shapes.number_map,
     shapes.records,
     shapes.strings,
@@ -86,7 +87,9 @@ _YAML_KEY = re.compile(
 )
 _YAML_NUMBER = re.compile(r"""(?m)^[^\n:]{1,200}:[ \t]+["']?[-−+]?[0-9.]+["']?[ \t]*(?:#.*)?$""")
 _YAML_KIND = re.compile(r"(?m)^(?:extends|first_mes|greeting|char_persona|top_[pk]|min_p): ")
-_YAML_RECORD = re.compile(r"(?im)^ *(?:- (?:\{ ?)?term:\s|[- ] limit: \d+\s*$)")  # Also after bare terms.
+_YAML_RECORD = re.compile(  # Also after bare terms.
+    r"(?im)^ *+(?:- (?:\{ ?)?term:\s|(?:- |(?<=  ))limit: \d+\s*$|[^\n{]{1,200}: \{ ?(?:limit|bias): )"
+)
 _YAML_ITEM = re.compile(r"""(?:\s*(?:#.*|---)\n)*+\s*- (?:["'\[]|\w+: )""")
 
 

@@ -33,6 +33,7 @@ _BANS = re.compile(
     r"|word ?list|bias|ai\b|llm|claude)|slop|gpt|gram|ism$"
 )
 _ADVICE_NAMES = ("replacement", "replace", "with", "use instead", "instead", "alternative", "suggestion")
+_OPTION_NAMES = frozenset({"limit", "bias", *_ADVICE_NAMES})
 _MOST = 0.6
 
 
@@ -106,7 +107,11 @@ def text_map(document: Any, _: str | None) -> Found | None:
 
 def _is_remarked(row: Any) -> bool:
     """Tells whether a row is a `- term: remark`, which YAML reads as a map."""
-    return isinstance(row, dict) and len(row) == 1 and all(isinstance(each, str) for each in row.values())
+    return _has_one_key(row) and all(isinstance(each, str) for each in row.values())
+
+
+def _has_one_key(row: Any) -> bool:
+    return isinstance(row, dict) and len(row) == 1
 
 
 def _are_phrases(rows: list[Any]) -> bool:
@@ -154,6 +159,27 @@ def number_map(document: Any, _: str | None) -> Found | None:
         for row, key in zip(rows, document, strict=True):
             row.term = key
     return replace(_unnamed("a bias map", rows, None), has_exceptions=True)
+
+
+def _are_options(value: Any) -> bool:
+    return isinstance(value, dict) and all(
+        field_name(name) in _OPTION_NAMES and not isinstance(each, dict | list)
+        for name, each in value.items()
+    )
+
+
+def terms_with_options(document: Any, _: str | None) -> Found | None:
+    """Reads terms that are the keys of their options, as in `smirk: {limit: 3}`, in a map or an array."""
+    check_count(len(document) if isinstance(document, dict | list) else 0)
+    rows = [dict([each]) for each in document.items()] if isinstance(document, dict) else items(document)
+    keyed = {at: each for at, row in enumerate(rows) if _has_one_key(row) for each in row.items()}
+    if not _mostly([_are_options(value) for _, value in keyed.values() if value and number(value) is None]):
+        return None
+    written = {
+        at: {"term": term, **(value if isinstance(value, dict) else {"bias": value} if value != "" else {})}
+        for at, (term, value) in keyed.items()
+    }
+    return records([written.get(at, row) for at, row in enumerate(rows)], None)
 
 
 def records(document: Any, _: str | None) -> Found | None:
