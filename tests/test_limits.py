@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from bot.presets.reading import ReadOptions, read
 from tests.scenes import open_stage
 from tests.scripted import obeys
 from tests.serving import HELLO
@@ -230,6 +231,13 @@ async def test_a_table_and_yaml_may_give_a_limit_to_some_terms(world, content):
         "orbs\nsmirk limit:3\n",
         "orbs\r\nsmirk (limit 3)\r\n",
         "smirk (limit 3), orbs",
+        "orbs\nsmirk limit: 3 # overused\n",
+        "orbs -100\nsmirk -50 limit:3\n",
+        "orbs -> eyes\nsmirk (limit 3) -> grin\n",
+        "- orbs\n- **smirk** - limit:3, gets old\n",
+        "- Verbs: smirk [limit 3], orbs\n",
+        "banned:\n  - orbs\n  - smirk: {limit: 3}\n",
+        "term,notes\norbs,old\nsmirk,limit:3\n",
         "# Words\n\n- orbs\n- **smirk** (Limit: 3)\n",
     ],
 )
@@ -239,15 +247,42 @@ async def test_a_limit_may_stand_beside_its_term(world, content):
     assert await limits(world) == {"orbs": None, "smirk": 3}
 
 
-async def test_a_phrase_that_ends_in_the_word_limit_keeps_it(world):
-    await world.use()
-    await world.upload(b"speed limit: -100\nthe sky is the limit: -100\n")
-    assert await limits(world) == {"speed limit": None, "the sky is the limit": None}
+@pytest.mark.parametrize(
+    ("content", "term"),
+    [
+        ("orbs: -100\nspeed limit: -100\n", "speed limit"),
+        ("orbs 50\nspeed limit 12\ndelve 7\n", "speed limit"),
+        ('orbs\n"speed limit 3"\n', "speed limit 3"),
+        ("orbs\nspeed limit 20 ahead\n", "speed limit 20 ahead"),
+    ],
+)
+def test_a_phrase_with_the_word_limit_keeps_it(content, term):
+    assert (term, 0) in [(each.text, each.limit) for each in read(content.encode(), ReadOptions()).entries]
 
 
-async def test_a_programs_settings_with_a_limit_are_no_list(world):
+def test_counts_beside_a_limited_term_stay_bans():
+    entries = read(b'{"orbs": 523, "delve": 100, "smirk": {"limit": 3}}', ReadOptions()).entries
+    assert [each.value for each in entries] == [-100] * 3
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "banned:\n  - orbs\nlimits:\n  smirk: 3\n",
+        "banned:\n  - orbs\nsmirk:\n  limit: 3\n",
+        "banned:\n  - orbs\nlimited:\n  limit: 3\n  words: [smirk]\n",
+        "## Rare words (limit 3)\n\n- orbs\n",
+    ],
+)
+async def test_a_limit_outside_the_list_is_reported(world, content):
     await world.use()
-    assert "no list of words" in (await world.upload({"rate": {"limit": 3}, "name": "x"})).text
+    assert "a limit must follow each term" in (await world.upload(content.encode())).text
+    assert await limits(world) == {"orbs": None}
+
+
+def test_a_regex_with_options_stays_a_pattern():
+    [entry] = read(b'[{"term": "/smirk(s|ed)?/", "limit": 3}]', ReadOptions()).entries
+    assert (entry.is_regex, entry.limit) == (True, 3)
 
 
 @pytest.mark.parametrize("cell", ["2 per chapter", "sparingly", "25"])

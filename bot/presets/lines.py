@@ -3,8 +3,6 @@
 import re
 from collections.abc import Iterator
 
-from msgspec.structs import replace
-
 from bot.bias import terms
 from bot.concurrency.pacing import paced
 from bot.errors import UserError
@@ -32,7 +30,6 @@ _PAIR = re.compile(r"\s*([^:]*[^:\s])\s*:\s*([-−+]?[0-9]{1,3}(?:\.[0-9]+)?)\s*
 
 _SIGNED_VALUE = re.compile(r"(.*?[^\s,;:=])[\s,;:=]+([-−+][0-9]{1,3}(?:\.[0-9]+)?)")
 _ZERO_VALUE = re.compile(r"""(["“].*["”]|[^,]*[^\s,;:=]) *[,;:=\t]\s*(0(?:\.0+)?)""")
-_LIMITED = re.compile(r"(?i)(.*?[^\s,])(?:,? +limit[:=](\d+)| +\(limit[:= ] ?(\d+)\))")
 _COMMA = re.compile(r"[,，、]\s*\S")
 _OTHER_GAP = re.compile(r";|\|\|\$\|\|")  # The second is KoboldAI Lite's.
 _MOST = 0.7
@@ -200,14 +197,14 @@ def _is_annotated(line: str) -> bool:
 
 def _comma_rows(place: str, line: str) -> Iterator[Row]:
     is_literal = '"' in line or "“" in line
-    line = line if is_literal else re.sub(r"(?<=\w) \((?!limit\b)[^()]{1,200}\)", "", line)
+    line = line if is_literal else re.sub(r"(?<=\w) \([^()]{1,200}\)", "", line)
     for term in terms.split(_OTHER_GAP.sub(",", line)):
         if not isinstance(term, str):
             yield Row(place, (term.id,), term.value)
         elif is_literal:
             yield Row(place, term)
         else:
-            yield from written_rows(place, term, None)
+            yield from annotations.rows(place, term, has_remarks=None)
 
 
 def _has_several_terms(line: str) -> bool:
@@ -246,9 +243,6 @@ def _line_rows(
 
 def written_rows(place: str, text: str, has_remarks: bool | None, has_commas: bool = False) -> list[Row]:
     """Reads a regex, or else a term with what people write around one."""
-    if len(text) < 400 and (limited := _LIMITED.fullmatch(text)):
-        rows = written_rows(place, limited[1], has_remarks, has_commas)
-        return [replace(row, limit=limited[2] or limited[3]) for row in rows]
     code = text[1:-1] if len(text) > 2 and text[0] == text[-1] == "`" else text
     if code.startswith("re:") or looks_like_regex(code):
         remarked = not is_regex(code) and _REMARKED_REGEX.fullmatch(code[:400])

@@ -26,6 +26,7 @@ from bot.errors import UserError
 from bot.patterns import is_regex
 from bot.presets import (
     filters,
+    limits,
     lines,
     markdown,
     ngrams,
@@ -76,7 +77,6 @@ READERS: Sequence[Callable[[Any, str | None], Found | None]] = (
     others.known_kind,
     filters.match_objects,
     shapes.pairs,
-    shapes.terms_with_options,
     shapes.number_map,
     shapes.records,
     shapes.strings,
@@ -87,9 +87,8 @@ _YAML_KEY = re.compile(
 )
 _YAML_NUMBER = re.compile(r"""(?m)^[^\n:]{1,200}:[ \t]+["']?[-−+]?[0-9.]+["']?[ \t]*(?:#.*)?$""")
 _YAML_KIND = re.compile(r"(?m)^(?:extends|first_mes|greeting|char_persona|top_[pk]|min_p): ")
-_YAML_RECORD = re.compile(  # Also after bare terms.
-    r"(?im)^ *+(?:- (?:\{ ?)?term:\s|(?:- |(?<=  ))limit: \d+\s*$|[^\n{]{1,200}: \{ ?(?:limit|bias): )"
-)
+_YAML_RECORD = re.compile(r"(?im)^ *(?:- (?:\{ ?)?term:\s|[- ] limit: \d+\s*$)")  # Also after bare terms.
+_YAML_OPTIONS = re.compile(r"(?im)^[^\n#{]{1,200}: \{ ?(?:\}|bias: |limit: [^\n,}]{1,9},)")
 _YAML_ITEM = re.compile(r"""(?:\s*(?:#.*|---)\n)*+\s*- (?:["'\[]|\w+: )""")
 
 
@@ -232,17 +231,9 @@ def _open_gaps(reading: Reading, phrases: list[int], room: int) -> None:
 
 
 def _recognise(text: str, list_name: str | None) -> Found:
-    if syntax.is_json(text):
-        document = syntax.parse_json(text)
-    elif found := lines.flags(text):
-        return found
-    elif _is_yaml(text) and not markdown.is_evident(text):
-        document = syntax.parse_yaml(text)
-    elif embedded := syntax.embedded_json(text):
-        document = syntax.parse_json(embedded)
-    else:
-        check_count(text.count("\n"), 2 * MAX_ROWS)
-        return markdown.read(text) or tables.table(text) or lines.plain(text)
+    document = syntax.parse_json(text) if syntax.is_json(text) else _read_text(text)
+    if isinstance(document, Found):
+        return document
     for reader in READERS:
         if found := reader(document, list_name):
             return found
@@ -252,12 +243,29 @@ def _recognise(text: str, list_name: str | None) -> Found:
     )
 
 
-def _is_yaml(text: str) -> bool:
+def _read_text(text: str) -> Any:
+    """Returns what a file of lines holds, or else the document in its YAML or its embedded JSON."""
+    if found := lines.flags(text):
+        return found
+    has_room = text.count("\n") <= 2 * MAX_ROWS
+    rest, marks = limits.apart(text) if has_room else (text, {})
+    if _is_yaml(text, has_limits=bool(marks)) and not markdown.is_evident(text):
+        return syntax.parse_yaml(text)
+    if embedded := syntax.embedded_json(rest):
+        return syntax.parse_json(embedded)
+    check_count(text.count("\n"), 2 * MAX_ROWS)
+    found = markdown.read(rest) or tables.table(rest) or lines.plain(rest)
+    found.rows = limits.give(marks, found.rows)
+    return found
+
+
+def _is_yaml(text: str, *, has_limits: bool) -> bool:
     start = text[:20_000]
     filled = sum(bool(line.strip()) and not line.startswith("#") for line in start.split("\n"))
-    is_number_map = 2 * len(_YAML_NUMBER.findall(start)) > filled
+    is_number_map = not has_limits and 2 * len(_YAML_NUMBER.findall(start)) > filled
     return is_number_map or bool(
-        any(each.search(start) for each in (_YAML_KEY, _YAML_KIND, _YAML_RECORD)) or _YAML_ITEM.match(start)
+        any(each.search(start) for each in (_YAML_KEY, _YAML_KIND, _YAML_RECORD, _YAML_OPTIONS))
+        or _YAML_ITEM.match(start)
     )
 
 

@@ -3,10 +3,12 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from bot.concurrency.pacing import paced
-from bot.presets import annotations, doubts, numbers
+from bot.patterns import is_evident
+from bot.presets import annotations, doubts, limits, numbers
 from bot.presets.lines import text_row, written_rows
 from bot.presets.rows import (
     NUMBER_NAMES,
@@ -33,7 +35,6 @@ _BANS = re.compile(
     r"|word ?list|bias|ai\b|llm|claude)|slop|gpt|gram|ism$"
 )
 _ADVICE_NAMES = ("replacement", "replace", "with", "use instead", "instead", "alternative", "suggestion")
-_OPTION_NAMES = frozenset({"limit", "bias", *_ADVICE_NAMES})
 _MOST = 0.6
 
 
@@ -43,9 +44,34 @@ def id_map_rows(mapping: Any) -> list[Row]:
         return []
     check_count(len(mapping))
     return [
-        Row(f"row {place}", (int(key),) if _ID.fullmatch(key) else term_of(key), value)
+        _keyed_row(f"row {place}", (int(key),) if _ID.fullmatch(key) else term_of(key), value)
         for place, (key, value) in enumerate(mapping.items(), 1)
     ]
+
+
+def _options(value: Any) -> dict[str, Any]:
+    """Returns the options that stand under a term, as in `smirk: {limit: 3}`, or none."""
+    fields = {field_name(name): each for name, each in value.items()} if isinstance(value, dict) else {}
+    return fields if any(number(fields.get(name)) is not None for name in ("limit", "bias")) else {}
+
+
+def _keyed_row(place: str, term: Any, value: Any) -> Row:
+    options = _options(value)
+    return (
+        _with_options(Row(place, term, options.get("bias")), options) if options else Row(place, term, value)
+    )
+
+
+def _with_options(row: Row, options: dict[str, Any]) -> Row:
+    advice = next((options[name] for name in _ADVICE_NAMES if isinstance(options.get(name), str)), "")
+    row.offer, row.limit = annotations.offer(advice), options.get("limit")
+    if isinstance(row.term, str) and is_evident(row.term):
+        row.match = "pattern"
+    return row
+
+
+def _written_rows(place: str, text: str, has_remarks: bool) -> list[Row]:
+    return limits.in_one_line(text, partial(written_rows, place, has_remarks=has_remarks))
 
 
 def pair_rows(pairs: list[Any]) -> list[Row]:
@@ -107,18 +133,20 @@ def text_map(document: Any, _: str | None) -> Found | None:
 
 def _is_remarked(row: Any) -> bool:
     """Tells whether a row is a `- term: remark`, which YAML reads as a map."""
-    return _has_one_key(row) and all(isinstance(each, str) for each in row.values())
+    return isinstance(row, dict) and len(row) == 1 and all(isinstance(each, str) for each in row.values())
 
 
-def _has_one_key(row: Any) -> bool:
-    return isinstance(row, dict) and len(row) == 1
+def _has_options(row: Any) -> bool:
+    return isinstance(row, dict) and len(row) == 1 and bool(_options(*row.values()))
 
 
 def _are_phrases(rows: list[Any]) -> bool:
     check_count(len(rows))
     remarked = [term for row in rows if _is_remarked(row) for term in row]
     are_terms = len(set(remarked)) == len(remarked)  # Records would repeat their key.
-    return _mostly([isinstance(row, str) or (are_terms and _is_remarked(row)) for row in rows])
+    return _mostly(
+        [isinstance(row, str) or _has_options(row) or (are_terms and _is_remarked(row)) for row in rows]
+    )
 
 
 def _phrase_rows(phrases: list[Any]) -> list[Row]:
@@ -127,9 +155,11 @@ def _phrase_rows(phrases: list[Any]) -> list[Row]:
     for position, phrase in paced(enumerate(phrases, 1)):
         place = f"row {position}"
         if isinstance(phrase, str):
-            rows += written_rows(place, phrase, False)
+            rows += _written_rows(place, phrase, False)
         elif _is_remarked(phrase):
-            rows += written_rows(place, ": ".join(*phrase.items()), True)
+            rows += _written_rows(place, ": ".join(*phrase.items()), True)
+        elif _has_options(phrase):
+            rows += (_keyed_row(place, term, value) for term, value in phrase.items())
         else:
             rows.append(Row(place, (phrase,) if type(phrase) is int else phrase))
         check_count(len(rows))
@@ -152,34 +182,20 @@ def pairs(document: Any, _: str | None) -> Found | None:
 def number_map(document: Any, _: str | None) -> Found | None:
     if not isinstance(document, dict) or len(_SAMPLER_KEYS & document.keys()) > ("temperature" in document):
         return None
-    if not _mostly([value is False or number(value) is not None for value in document.values()]):
+    check_count(len(document))
+    if options := list(filter(None, map(_options, document.values()))):
+        if any(items(value) for value in document.values()):
+            return None
+        document = {term: None if value in ("", {}) else value for term, value in document.items()}
+    given = [value for value in document.values() if value is not None or not options]
+    if not _mostly([value is False or number(value) is not None or bool(_options(value)) for value in given]):
         return None
     rows = id_map_rows(document)
-    if numbers.guess(rows) != "bias":  # An anti-slop list has no ids, so its `1984` is a word.
+    meaning: Numbers | None = "bias" if any("bias" in each for each in options) else None
+    if (meaning or numbers.guess(rows)) != "bias":  # An anti-slop list has no ids, so its `1984` is a word.
         for row, key in zip(rows, document, strict=True):
             row.term = key
-    return replace(_unnamed("a bias map", rows, None), has_exceptions=True)
-
-
-def _are_options(value: Any) -> bool:
-    return isinstance(value, dict) and all(
-        field_name(name) in _OPTION_NAMES and not isinstance(each, dict | list)
-        for name, each in value.items()
-    )
-
-
-def terms_with_options(document: Any, _: str | None) -> Found | None:
-    """Reads terms that are the keys of their options, as in `smirk: {limit: 3}`, in a map or an array."""
-    check_count(len(document) if isinstance(document, dict | list) else 0)
-    rows = [dict([each]) for each in document.items()] if isinstance(document, dict) else items(document)
-    keyed = {at: each for at, row in enumerate(rows) if _has_one_key(row) for each in row.items()}
-    if not _mostly([_are_options(value) for _, value in keyed.values() if value and number(value) is None]):
-        return None
-    written = {
-        at: {"term": term, **(value if isinstance(value, dict) else {"bias": value} if value != "" else {})}
-        for at, (term, value) in keyed.items()
-    }
-    return records([written.get(at, row) for at, row in enumerate(rows)], None)
+    return replace(_unnamed("a bias map", rows, meaning), has_exceptions=True)
 
 
 def records(document: Any, _: str | None) -> Found | None:
@@ -201,13 +217,12 @@ def records(document: Any, _: str | None) -> Found | None:
         "",
     )
     found = pair_rows([[row.get(term), row.get(value)] for row in rows])
-    for row, record in zip(found, rows, strict=True):
-        advice = next((record[name] for name in _ADVICE_NAMES if isinstance(record.get(name), str)), "")
-        row.offer, row.limit = annotations.offer(advice), record.get("limit")
     found = [
         each
         for at, row in enumerate(found)
-        for each in (written_rows(row.place, bare[at], False) if at in bare else [row])
+        for each in (
+            _written_rows(row.place, bare[at], False) if at in bare else [_with_options(row, rows[at])]
+        )
     ]
     listed = _unnamed("a list of terms", found, NUMBER_NAMES.get(value))
     return replace(listed, says_ngrams=term == "ngram", has_exceptions=True)
@@ -246,6 +261,8 @@ def _under_headings(
             left_out.append(
                 Row(f"the `{word[0]}…` section", None, skip="its name says that it holds no bans")
             )
+        elif _options(section) or (section and name in ("limit", "limited")):
+            left_out.append(Row("a key", heading, skip=limits.WITHOUT_TERM))
         elif isinstance(section, dict):
             yield from _under_headings(section, left_out, (*above, name))
         elif items(section):

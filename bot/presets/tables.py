@@ -117,7 +117,7 @@ def _under_header(
         is_literal = match or not isinstance(whole.term, str)
         for row in [whole] if is_literal else written_rows(place, whole.term, False, is_written):
             row.value, row.match = whole.value, match or row.match
-            row.limit = row.limit if _NO_LIMIT.fullmatch(limit := cell.get(limits, "").strip()) else limit
+            row.limit = None if _NO_LIMIT.fullmatch(limit := cell.get(limits, "").strip()) else limit
             row.offer = annotations.offer(cell[instead]) if instead in cell and instead != term else row.offer
             rows.append(row)
     numbers = NUMBER_NAMES[names[value]] if value >= 0 else "bias"
