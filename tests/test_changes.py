@@ -12,7 +12,7 @@ from bot.text.differences import Part, parts_of
 from bot.text.spans import Dialect
 from tests.engines import HELLO, REWIND_AND_DROP, pack_rules, replay, reply
 from tests.scenes import open_stage
-from tests.scripted import fails, obeys
+from tests.scripted import fails, obeys, says
 from tests.world import GUILD, labels, set_up
 
 CLICHE, CUT = "Sarah flinched, heart hammering.", "Sarah flinched."
@@ -248,8 +248,21 @@ async def test_banning_a_packs_figure_bans_only_the_words_that_it_caught(edited)
 
 async def test_replacing_a_packs_surname_replaces_its_plural_too(edited):
     await edited.app.services.packs.turn(GUILD, "ai-names", on=True)
-    await edited.submit(await press(edited, await changes(edited, "The Ashworths left."), "Replace"), "Fox")
+    await edited.submit(await press(edited, await changes(edited, "Lady Ashworth left."), "Replace"), "Fox")
     assert (await posted(edited, "The Ashworths left Ashworth Hall.")).content == "The Foxes left Fox Hall."
+
+
+async def test_a_replacement_for_a_familys_plural_is_used_as_typed(edited):
+    await edited.app.services.packs.turn(GUILD, "ai-names", on=True)
+    await edited.submit(await press(edited, await changes(edited, "The Ashworths left."), "Replace"), "Foxes")
+    assert (await posted(edited, "The Ashworths left.")).content == "The Foxes left."
+
+
+async def test_no_word_for_a_people_is_made_from_a_typed_replacement(edited):
+    await edited.app.services.packs.turn(GUILD, "ai-names", on=True)
+    await edited.submit(await press(edited, await changes(edited, "We left Eldoria."), "Replace"), "Spain")
+    edited.provider.will(says("The Eldorian army left."), says("The Spanish army left."))
+    assert "Spainian" not in (await edited.ask())[-1].content
 
 
 async def test_a_packs_surname_keeps_one_stand_in_as_a_ban(edited):

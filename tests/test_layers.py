@@ -1,6 +1,7 @@
 """Packs, the server's list and the lists of channels, together."""
 
 import json
+import re
 
 import pytest
 
@@ -155,6 +156,14 @@ async def test_allowing_one_form_of_a_packs_name_allows_the_others(world):
     await world.run("config pack add", pack="ai-names")
     await world.bias("add", terms="Ashworths", bias=0)
     assert await says(world, "The Ashworths left Ashworth Hall.") == "The Ashworths left Ashworth Hall."
+
+
+@pytest.mark.parametrize("bias", [-100, -5])
+async def test_a_pack_still_replaces_a_name_whose_plural_a_list_holds_down(world, bias):
+    await world.use()
+    await world.run("config pack add", pack="ai-names")
+    await world.bias("add", terms="Ashworths", bias=bias)
+    assert re.fullmatch(r"Lady (?!Ashworth)\w+ left\.", await says(world, "Lady Ashworth left."))
 
 
 async def test_the_servers_own_ban_holds_for_a_players_name_too(world):

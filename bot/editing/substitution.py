@@ -87,7 +87,8 @@ def _for_form(entry: Entry, said: str) -> str | None:
     if normalise(said) not in forms:
         return entry.replacement
     own = dict(zip(forms, entry.form_replacements, strict=False)).get(normalise(said))
-    derived = list(map(normalise, derived_forms(entry.text)))
+    # Only a pack's own stand-ins are known to give a word for a people: `Spain` gives no `Spainian`.
+    derived = list(map(normalise, derived_forms(entry.text)))[: None if entry.is_pack_name else 1]
     names = replacements.choices(entry.replacement or "")
     if own is None and entry.case and normalise(said) in derived and all(map(is_one_name, names)):
         return "|".join(derived_forms(name)[derived.index(normalise(said))] for name in names)

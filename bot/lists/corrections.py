@@ -30,7 +30,7 @@ def subject(rule: Entry | None, words: str, action: Action) -> Entry:
         raise UserError(
             "That rule finds a shape and not a term, so it can only be allowed, banned or replaced."
         )
-    if rule is None or rule.is_repeat or (action == "replace" and _has_wordings(rule) and words):
+    if rule is None or rule.is_repeat or (action == "replace" and _is_one_wording(rule, words) and words):
         return phrase(words)
     is_whole = is_term(rule) or action == "allow" or (action == "ban" and rule.replacement is not None)
     return rule if is_whole else phrase(label_of(rule, words))
@@ -41,9 +41,9 @@ def is_term(rule: Entry) -> bool:
     return not (rule.is_repeat or packs.example_of(rule))
 
 
-def _has_wordings(rule: Entry) -> bool:
-    """Tells whether the rule's forms need replacements of their own. A name's forms follow the name."""
-    return bool(rule.forms) and not rule.is_pack_name
+def _is_one_wording(rule: Entry, words: str) -> bool:
+    """Tells whether a replacement for these words would fit no other form. A name's forms follow the name."""
+    return bool(rule.forms) and not (rule.is_pack_name and words.strip().lower() == rule.text.lower())
 
 
 def corrected(
@@ -71,4 +71,6 @@ def label_of(rule: Entry | None, words: str) -> str:
     """Names a rule for people: by its term, or by the words that it caught if it has many forms."""
     if rule and packs.example_of(rule) and rule.replacement is not None and (dash := _DASH.search(words)):
         return dash[0]  # Its pattern takes the letters beside it too.
-    return rule.text if rule and is_term(rule) and not _has_wordings(rule) else words.strip() or words
+    return (
+        rule.text if rule and is_term(rule) and not _is_one_wording(rule, words) else words.strip() or words
+    )

@@ -29,6 +29,8 @@ _WORD = re.compile(r"[^\W_]+")
 class _Claim(NamedTuple):
     entry_id: str
     tokens: tuple[str, ...]
+    is_form: bool  # It is on another form of a pack's name, and yields only to an entry that allows that.
+    allows: bool
 
 
 def term_of(entry: Entry) -> Term:
@@ -62,11 +64,13 @@ class Layer:
         for entry in paced(entries):
             if entry.is_exception or entry.may_be_written:
                 freed.update(bias_map.tokens_of(entry, vocab_info))
-            for term in terms_of(entry):
+            for at, term in enumerate(terms_of(entry)):
                 if contested is None or term[0] in contested:
-                    claims.setdefault(term, []).append(
-                        _Claim(entry.id, bias_map.tokens_of(entry, vocab_info))
+                    tokens, allows = (
+                        bias_map.tokens_of(entry, vocab_info),
+                        entry.is_exception or entry.limit > 0,
                     )
+                    claims.setdefault(term, []).append(_Claim(entry.id, tokens, at > 0, allows))
         return cls(rules, claims, frozenset(freed))
 
     def as_pack(self) -> "Layer":
@@ -111,7 +115,7 @@ def compose(layers: Sequence[Layer], cap: int | None = None, spared: frozenset[T
 
     A pack's nudges get what is left under the cap.
     """
-    overruled: set[Term] = set()
+    overruled, allowed = set[Term](), set(spared)
     unbiased: set[str] = set()
     bias: dict[str, float] = {}
     shares: dict[str, SharedToken] = {}
@@ -120,7 +124,7 @@ def compose(layers: Sequence[Layer], cap: int | None = None, spared: frozenset[T
     latest_first = layers[::-1]
     for layer in sorted(latest_first, key=lambda layer: layer.rules.overused is not None):
         lost = layer.claims.keys() & (overruled | spared if layer.is_pack else overruled)
-        claims = [claim for term in lost for claim in layer.claims[term]]
+        claims = [each for term in lost for each in layer.claims[term] if term in allowed or not each.is_form]
         muted.update(claim.entry_id for claim in claims)
         left_out = unbiased.union(bias, *(claim.tokens for claim in claims))
         bias |= {token: value for token, value in layer.rules.bias_map().items() if token not in left_out}
@@ -131,6 +135,8 @@ def compose(layers: Sequence[Layer], cap: int | None = None, spared: frozenset[T
         named = {text for text, _ in overruled | lost} if layer.rules.phrases else ()
         phrases += (phrase for phrase in layer.rules.phrases if normalise(phrase) not in named)
         overruled.update(_overruled_by(layer.claims))
+        if not layer.is_pack:
+            allowed.update(_overruled_by(term for term, own in layer.claims.items() if own[0].allows))
         unbiased |= layer.freed
     matcher = Matcher.layered([layer.rules.matcher for layer in layers], muted)
     sent = dict(islice(bias.items(), cap))
