@@ -23,7 +23,7 @@ _DEGREE = re.compile(
     r"(?:very|so|too|more|most|less|least|almost|nearly|quite|rather|not|as|how|and|or|but|yet|once|still"
     r"|\w{3,}ly)"
 )
-_ADVERB = re.compile(r"(?<!world)(?<!ghost)ly *\Z")
+_ADVERB = re.compile(r"(?<!world)(?<!ghost)(?<!stee)ly *\Z")
 _NO_NOUN = grammar.AUXILIARIES | grammar.SUBJECTS | {"then", "now", "again", "enough", "too", "here", "there"}
 _IS_A = re.compile(
     r"(?i)(?<!\bthere)(?: (?:is|was|am|are|were|be|been|becomes?|became)|['’](?:s|re|m)) an? [*_]*\Z"
@@ -46,8 +46,10 @@ _GOES_FURTHER = re.compile(rf" (?:and|or) (?:{'|'.join(sorted(grammar.PREPOSITIO
 _SECOND_ADVERB = re.compile(r",? (?:enough\b|(?:and|but|or|yet) (?:\w+ )?\w+ly\b)")
 _NEEDS_ITS_ARTICLE = grammar.word_set("such even quite give gives gave given giving")
 _PAIR_AND_ITS_VERB = re.compile(r" and (?:\w+ ){1,2}(?:is|was|has|[a-z]+[^\Wsu]s)\b")
-_UNCOUNTED = grammar.word_set("confidence desperation determination dignity light resolve silence strength")
-_ARTICLE_OF_A_MANNER = re.compile(r"\b(?:with|in) (an? )\Z")
+_UNCOUNTED = grammar.word_set(
+    "beauty confidence desperation determination dignity light resolve silence strength"
+)
+_ARTICLE_OF_A_MANNER = re.compile(r"(?i)\b(?:with|in) (an? )\Z")
 _HAS_SECOND_VERB = re.compile(r"[^.;!?—]*\b(?:and|or)\b")
 _PERFECT = re.compile(
     r"(?:\bha(?:d|s|ve|ving)(?:n['’]t)?|['’](?:d|ve))(?: \w+ly| not| never| al\w+| just)? \Z"
