@@ -21,7 +21,7 @@ _QUOTATION = regex.compile(
 # Dice, a call for a roll, or a number that is no part of a name or a smiley.
 _ROLL = (
     r"\b(?:saving throw|attack roll|an? \p{Lu}\p{Ll}{2,20} (?:check|save|roll)"
-    r"|[Rr]oll for (?:initiative|damage|\p{Lu}\w+))\b"
+    r"|[Rr]oll for (?!(?:an?|the|my|me|her|him|your?|their|them|some|[a-z]+(?<!ic)s)\b)\w+)\b"
 )
 _FIGURE = rf"(?:{_ROLL}|\b\d{{0,3}}d\d{{1,3}}\b|(?<![:<\w]|\p{{Lu}}\w{{0,20}} )\d{{1,9}}\b)"
 _NEAR = r"""[^.!?…。！？\n"“”*<>]{0,40}"""
