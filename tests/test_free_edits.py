@@ -29,7 +29,6 @@ EDITS = [
     ("It landed with a wet, sickening crunch.", "It landed with a wet crunch."),
     ("He saw a pale, ghostly apparition.", "He saw a pale apparition."),
     ("With a fierce determination, she climbed.", "With determination, she climbed."),
-    ("She glowed with an ethereal beauty.", "She glowed with beauty."),
     ("He spoke with a quiet, steely resolve.", "He spoke with resolve."),
     ("Her eyes shone with a fierce determination.", "Her eyes shone with determination."),
     ("He stood in an ethereal light, as if blessed.", "He stood in light, as if blessed."),
@@ -156,6 +155,7 @@ def test_an_entrys_own_edit_needs_no_request(written, posted):
         "I couldn't shake the feeling of being trapped.",
         "The once towering spires lay in dust.",
         "The still unspoken longing hurt.",
+        "He fell in love with an ethereal beauty.",
     ],
 )
 def test_an_unsure_rule_leaves_the_hit_to_the_editor(written):

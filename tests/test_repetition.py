@@ -286,6 +286,10 @@ async def test_a_digit_in_a_smiley_or_a_name_spares_nothing(line):
     assert "tilts her head" in (await found(inside(*[line] * 3)))[0]
 
 
+async def test_a_roll_that_is_no_games_spares_nothing():
+    assert await found(inside(*["She tilts her head at a roll for breakfast."] * 3))
+
+
 async def test_a_habit_beside_what_the_card_asks_for_is_found():
     replies = inside(*["She adjusts her round glasses and tilts her head."] * 3)
     assert await found(replies, card="Mira often adjusts her round glasses.") == ["and tilts her head"]
@@ -340,6 +344,8 @@ async def test_what_the_card_or_a_player_says_is_spared(source):
         ("@Mira okay say that again", True),
         ("I ask her to repeat that.", True),
         ("I don't want you to repeat that.", False),
+        ("I do not really want you to repeat that.", False),
+        ("I really need you to repeat that.", True),
         ("Please don't just repeat the same phrases.", False),
         ("You remind me of my sister. I read the letter again.", False),
         ("What if I knock again?", False),

@@ -160,7 +160,8 @@ def plain_words(hit: HitInSentence, words: str) -> Edit | None:
     if not lower.startswith(("a ", "an ", "the ")):
         article = _ARTICLE_OF_A_MANNER.search(hit.before) if words in _UNCOUNTED else None
         if article and (_ENDS.match(hit.after) or hit.has_comma_after):  # `with a fierce determination`
-            return Edit(hit.start - len(article[1]), end, "")
+            may_be_a_person = words == "beauty"  # `in love with an ethereal beauty`
+            return None if may_be_a_person else Edit(hit.start - len(article[1]), end, "")
         return _without_modifier(hit, end)
     # `a wave of dread` becomes `dread`, which cannot follow `was` or `not`.
     is_needed = _LINKING.fullmatch(hit.previous) and not hit.previous.startswith(("feel", "felt"))

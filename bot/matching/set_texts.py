@@ -18,10 +18,14 @@ _QUOTATION = regex.compile(
     r"""|(?:\b(?:sign|note|letter|inscription|plaque|screen|page|scroll) (?:says|said)|\breads?)"""
     r"""[,:]? ["“][^"”]+"""
 )
+_ROLLED = (
+    "initiative|damage|perception|stealth|insight|investigation|persuasion|deception|intimidation|athletics"
+    "|acrobatics|arcana|survival|sanity|strength|dexterity|constitution|intelligence|wisdom|charisma"
+)
 # Dice, a call for a roll, or a number that is no part of a name or a smiley.
 _ROLL = (
     r"\b(?:saving throw|attack roll|an? \p{Lu}\p{Ll}{2,20} (?:check|save|roll)"
-    r"|[Rr]oll for (?!(?:an?|the|my|me|her|him|your?|their|them|some|[a-z]+(?<!ic)s)\b)\w+)\b"
+    rf"|[Rr]oll for (?:{_ROLLED}|\p{{Lu}}\w+))\b"
 )
 _FIGURE = rf"(?:{_ROLL}|\b\d{{0,3}}d\d{{1,3}}\b|(?<![:<\w]|\p{{Lu}}\w{{0,20}} )\d{{1,9}}\b)"
 _NEAR = r"""[^.!?…。！？\n"“”*<>]{0,40}"""

@@ -8,7 +8,8 @@ _AGAIN = re.compile(
     r"(?i)\b(?:wh(?:at|o|ere|en|ich)|how)\b(?! if| about)[^.!?\n]{0,80}"
     r"\b(?:again|(?:did|do) \w+ (?:just )?say)\?"
     r"""|(?:\A|[.!?…:,\n"“*(—–>]|@\w+|(?:can|could|would|will) you"""
-    r"|(?<!n['’]t )\b(?:asks?|need|want) \w+ to) {0,3}(?:(?:please|just|now|okay|ok|so),? ){0,3}"
+    r"|\b(?:asks|(?:I|we)(?: really| just)? (?:ask|need|want)) \w+ to)"
+    r" {0,3}(?:(?:please|just|now|okay|ok|so),? ){0,3}"
     r"(?:remind (?:me|us)|repeat (?:that|it|the|what)"
     r"|(?:say|tell|read|sing|recite|explain) [^.!?\n]{0,40}\b(?:again|once more|one more time))\b"
 )
