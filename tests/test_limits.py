@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from bot.errors import UserError
 from bot.presets.reading import ReadOptions, read
 from tests.scenes import open_stage
 from tests.scripted import obeys
@@ -254,15 +255,65 @@ async def test_a_limit_may_stand_beside_its_term(world, content):
         ("orbs 50\nspeed limit 12\ndelve 7\n", "speed limit"),
         ('orbs\n"speed limit 3"\n', "speed limit 3"),
         ("orbs\nspeed limit 20 ahead\n", "speed limit 20 ahead"),
+        ("orbs: 0.5\npushed to the limit: 0.2\n", "pushed to the limit"),
+        ("orbs: -100\nspeed limit: 5\n", "speed limit"),
+        ("orbs: -100\nthe sky is the limit: 0\n", "the sky is the limit"),
+        ("orbs:-100, limit:5, delve:-20", "limit"),
+        ('["orbs", "age limit 18"]', "age limit 18"),
+        ("orbs\nage limit 18+\n", "age limit 18+"),
+        ("orbs\nre:rate limit 3\n", "/rate limit 3/"),
+        ("- orbs (Twitter character limit 280)\n- delve\n", "orbs"),
+        ("- orbs (word limit: 5)\n- delve\n", "orbs"),
+        ("- orbs - hits token limit 4096\n- delve\n", "orbs"),
     ],
 )
 def test_a_phrase_with_the_word_limit_keeps_it(content, term):
     assert (term, 0) in [(each.text, each.limit) for each in read(content.encode(), ReadOptions()).entries]
 
 
-def test_counts_beside_a_limited_term_stay_bans():
-    entries = read(b'{"orbs": 523, "delve": 100, "smirk": {"limit": 3}}', ReadOptions()).entries
-    assert [each.value for each in entries] == [-100] * 3
+def entries_of(content):
+    return {each.text: (each.value, each.limit) for each in read(content.encode(), ReadOptions()).entries}
+
+
+@pytest.mark.parametrize(("options", "value"), [({}, -100), ({"bias": -50}, -50)])
+def test_counts_beside_a_limited_term_stay_bans(options, value):
+    content = json.dumps({"orbs": 523, "delve": 100, "smirk": {"limit": 3} | options})
+    assert entries_of(content) == {"orbs": (-100, 0), "delve": (-100, 0), "smirk": (value, 3)}
+
+
+@pytest.mark.parametrize(
+    ("content", "limited"),
+    [
+        ("orbs; smirk (limit 3); delve", {"smirk"}),
+        ("orbs, smirk -> grin (limit 3), delve", {"smirk"}),
+        ("orbs, smirk (overused) limit:3, delve", {"smirk"}),
+        ("1. smirk (limit 3), orbs, delve", {"smirk"}),
+        ("- orbs, smirk(s) (limit 3), delve", {"smirk", "smirks"}),
+        ("- Verbs (limit 3): smirk, delve\n- Nouns: orbs, ministrations", {"smirk", "delve"}),
+        ('banned = ["orbs", "smirk limit:3"]', {"smirk"}),
+    ],
+)
+def test_a_limit_on_a_line_of_several_terms_goes_to_its_own(content, limited):
+    entries = entries_of(content)
+    assert {text for text, (_, limit) in entries.items() if limit} == limited
+    assert entries["orbs"] == (-100, 0)
+
+
+def test_a_section_with_a_bias_is_no_term():
+    assert set(entries_of('{"banned": {"bias": -100, "words": ["orbs", "delve"]}}')) == {"orbs", "delve"}
+
+
+def test_a_settings_file_with_a_limit_is_no_list():
+    with pytest.raises(UserError, match="no list"):
+        entries_of('{"port": 8080, "rate": {"limit": 5}, "timeout": 30, "name": "bot"}')
+
+
+def test_options_that_name_no_limit_get_no_remark_about_one():
+    assert read(b'{"banned": ["orbs"], "options": {"bias": -100}}', ReadOptions()).skipped == []
+
+
+def test_braces_in_a_quoted_term_do_not_make_yaml():
+    assert {"orbs", "delve"} <= set(entries_of('orbs\n"placeholder: {}"\ndelve\n'))
 
 
 @pytest.mark.parametrize(

@@ -14,44 +14,53 @@ from bot.text.words import has_letters
 WITHOUT_TERM = "a limit must follow each term that it is for, in the list itself, as in `smirk limit:3`"
 
 _WORD = re.compile("limit", re.IGNORECASE)
-_NUMBER = r"limit(?:[:=] ?| )(?P<limit>\d{1,9}(?:[./]\d{1,9})?)(?: repl(?:y|ies))?+"
+_REPLIES = r"(?: repl(?:y|ies))?+"
+_FIGURE = rf"(?P<limit>\d{{1,9}}(?:[./]\d{{1,9}})?){_REPLIES}"
+_NUMBER = rf"limit(?:[:=] ?| ){_FIGURE}"
+_END = r"(?:\.\Z|(?![\w.+]|,\d)(?! [^\W\d]{1,40}(?![\w:])))"
 _LIMIT = regex.compile(
     r"""(?i)(?:"[^"]{0,400}"|“[^“”]{0,400}”|(?<!\S)/[^/]{1,400}/|(?<!#)#\s.*)(*SKIP)(*FAIL)"""
     rf"|(?::| [-–—]) \K{_NUMBER}, "  # It begins a remark.
     rf"|(?:[,;:]| [-–—])?(?<! ) ++(?:[*_]?(?:\({_NUMBER}(?:[,;][^()]{{0,200}})?\)|\[{_NUMBER}\])[*_]?"
-    rf"|`{_NUMBER}`|\{{ ?{_NUMBER} ?\}}|{_NUMBER}(?:\.\Z|(?![\w.])(?! [^\W\d]{{1,40}}(?![\w:]))))"
+    rf"|`{_NUMBER}`|\{{ ?{_NUMBER} ?\}})"
+    rf"|(?:[,;:]| [-–—]|(?<=[\d)])) ++{_NUMBER}{_END}"
+    # Straight after a word, `limit` may belong to the term, as in `age limit 18` and `speed limit: 5`.
+    rf"|(?<! ) ++limit(?:[:=]{_FIGURE}|(?P<spaced>: )(?P<limit>[1-9]\d?){_REPLIES}){_END}(?!\))"
     rf"|(?<=[,;\t]){_NUMBER}(?![\w. ])"  # It fills a cell.
 )
-_COUNTED = re.compile(r"[^\W\d_]:? \d+\s*\Z")
+_NUMBERED = re.compile(r"[^\W\d_]:? [-−+]?[\d.]+\s*\Z")
+_PAIR = re.compile(r"(?i)(?<=[^\W\d_])(?<!limit): ?[-−+]?\d")
+_MOST_SEARCHES = 20  # For each line.
 
 
 class Mark(NamedTuple):
     limit: str
-    term: str  # The text before it, from the last comma on.
+    item: str  # The text before it, from the last comma or semicolon on.
 
 
 def apart(text: str) -> tuple[str, dict[str, list[Mark]]]:
     """Returns the text without its limits, and those by their lines' places.
 
-    In a list of counted terms, `to the limit 12` is a term and its count.
+    Among terms with numbers, `speed limit: 5` is one more of them.
     """
     lines, marks = text.split("\n") if _WORD.search(text) else [], dict[str, list[Mark]]()
+    has_numbers = any(_NUMBERED.search(line[-40:]) and not _WORD.search(line) for line in paced(lines))
     for at, line in paced(enumerate(lines)):
         if _WORD.search(line):
-            lines[at], found = _line_apart(line)
+            lines[at], found = _line_apart(line, has_numbers=has_numbers)
             marks |= {f"line {at + 1}": found} if found else {}
-    if not marks or 2 * sum(bool(_COUNTED.search(line[-40:])) for line in lines) > sum(map(bool, lines)):
-        return text, {}
-    return "\n".join(lines), marks
+    return "\n".join(lines) if marks else text, marks
 
 
-def _line_apart(line: str) -> tuple[str, list[Mark]]:
+def _line_apart(line: str, *, has_numbers: bool = False) -> tuple[str, list[Mark]]:
     parts, marks, end = [], [], 0
-    for found in _LIMIT.finditer(line):
-        before = line[end : found.start()]
-        if has_letters(before[-400:]):
-            parts.append(before)
-            marks.append(Mark(found["limit"], before.rpartition(",")[2].lower()))
+    has_pairs = len(_PAIR.findall(line)) > 1  # `orbs:-100, limit:5, delve:-20`
+    for found in paced(_LIMIT.finditer(line)):
+        is_term = (found["spaced"] and (has_numbers or has_pairs)) or (has_pairs and found[0][0] == ",")
+        before = line[max(end, found.start() - 400) : found.start()]
+        if has_letters(before) and not is_term:
+            parts.append(line[end : found.start()])
+            marks.append(Mark(found["limit"], re.split("[,;]", before)[-1].lower()))
             end = found.end()
     return "".join((*parts, line[end:])), marks
 
@@ -62,13 +71,19 @@ def give(marks: dict[str, list[Mark]], rows: Sequence[Row]) -> list[Row]:
     for row in paced(rows if marks else ()):
         by_place[row.place].append(row)
     for place, found in paced(marks.items()):
-        # Of several terms on a line, a limit belongs to the one before it.
+        # Of several terms on a line, a limit belongs to the one before it. After a heading it is for all.
         by_term = {str(row.term).lower(): row for row in by_place[place]}
-        for limit, term in found:
-            own = by_term.get(term.rpartition(": ")[2].strip(' "“”*_`-'))
-            for row in [own] if own else by_place[place] * (len(found) == 1):
+        for limit, item in found:
+            same = by_term.get(item.rpartition(": ")[2].strip(' "“”*_`-'))
+            own = [same] if same else _named_in(item, by_place[place] * (len(found) <= _MOST_SEARCHES))
+            for row in own or by_place[place] * (len(found) == 1):
                 row.limit = limit
     return [*rows, *(Row(place, None, skip=WITHOUT_TERM) for place in marks if not by_place[place])]
+
+
+def _named_in(item: str, rows: list[Row]) -> list[Row]:
+    """Returns the rows that an item such as `1. smirk(s) -> grin` has become."""
+    return [row for row in rows if all(word[:4] in item for word in str(row.term).lower().split())]
 
 
 def in_one_line(text: str, read: Callable[[str], list[Row]]) -> list[Row]:

@@ -23,7 +23,7 @@ def guess(rows: Sequence[Row]) -> Numbers:
     """
     if 2 * sum(isinstance(row.term, tuple) for row in rows) >= len(rows):
         return "bias"  # No anti-slop list is made of token ids.
-    values = [-1 if row.value is False else number(row.value) for row in rows]
+    values = [-1 if row.value is False else number(row.value) for row in rows if not row.is_bias]
     positive = [value for value in values if value is not None and value > 0]
     negative = sum(value is not None and value < 0 for value in values)
     over_the_scale = sum(value > 100 for value in positive)

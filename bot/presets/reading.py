@@ -88,7 +88,9 @@ _YAML_KEY = re.compile(
 _YAML_NUMBER = re.compile(r"""(?m)^[^\n:]{1,200}:[ \t]+["']?[-−+]?[0-9.]+["']?[ \t]*(?:#.*)?$""")
 _YAML_KIND = re.compile(r"(?m)^(?:extends|first_mes|greeting|char_persona|top_[pk]|min_p): ")
 _YAML_RECORD = re.compile(r"(?im)^ *(?:- (?:\{ ?)?term:\s|[- ] limit: \d+\s*$)")  # Also after bare terms.
-_YAML_OPTIONS = re.compile(r"(?im)^[^\n#{]{1,200}: \{ ?(?:\}|bias: |limit: [^\n,}]{1,9},)")
+_YAML_OPTIONS = re.compile(
+    r"(?im)^[^\n#{]{1,200}: \{ ?(?:(?:bias: |limit: [^\n,}]{1,9},)[^\n}]{0,400})?\}[ \t]*(?:#.*)?$"
+)
 _YAML_ITEM = re.compile(r"""(?:\s*(?:#.*|---)\n)*+\s*- (?:["'\[]|\w+: )""")
 
 
@@ -155,7 +157,7 @@ def read(data: bytes, options: ReadOptions) -> Reading:
         try:
             if row.skip:
                 raise UserError(row.skip)
-            value = _value(row, meaning, options.bias)
+            value = _value(row, "bias" if row.is_bias else meaning, options.bias)
             if value == 0 and not (found.keeps_zero or (found.has_exceptions and isinstance(row.term, str))):
                 raise UserError("it is empty" if row.term == "" else ZERO_BIAS)
             is_pattern = _match(row, options) == "pattern"
@@ -251,7 +253,7 @@ def _read_text(text: str) -> Any:
     rest, marks = limits.apart(text) if has_room else (text, {})
     if _is_yaml(text, has_limits=bool(marks)) and not markdown.is_evident(text):
         return syntax.parse_yaml(text)
-    if embedded := syntax.embedded_json(rest):
+    if syntax.embedded_json(rest) and (embedded := syntax.embedded_json(text)):  # Not `smirk {limit: 3}`.
         return syntax.parse_json(embedded)
     check_count(text.count("\n"), 2 * MAX_ROWS)
     found = markdown.read(rest) or tables.table(rest) or lines.plain(rest)

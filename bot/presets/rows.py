@@ -41,6 +41,7 @@ class Row(Struct, gc=False):
     form_replacements: tuple[str | None, ...] = ()
     case: bool = False
     limit: Any = None
+    is_bias: bool = False  # Its value is named a bias, whatever the file's other numbers are.
     label: str = ""  # What people know the row by, where that is not its term.
     had_remark: bool = False
     is_ngram: bool = False  # Small words may stand between its words.

@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from bot.bias.entries import MAX_LIMIT
 from bot.concurrency.pacing import paced
 from bot.patterns import is_evident
 from bot.presets import annotations, doubts, limits, numbers
@@ -51,15 +52,20 @@ def id_map_rows(mapping: Any) -> list[Row]:
 
 def _options(value: Any) -> dict[str, Any]:
     """Returns the options that stand under a term, as in `smirk: {limit: 3}`, or none."""
-    fields = {field_name(name): each for name, each in value.items()} if isinstance(value, dict) else {}
-    return fields if any(number(fields.get(name)) is not None for name in ("limit", "bias")) else {}
+    fields = _fields(value)
+    has_option = any(number(fields.get(name)) is not None for name in ("limit", "bias"))
+    is_section = any(isinstance(each, list | dict) for each in fields.values())
+    return fields if has_option and not is_section else {}
+
+
+def _fields(value: Any) -> dict[str, Any]:
+    return {field_name(name): each for name, each in value.items()} if isinstance(value, dict) else {}
 
 
 def _keyed_row(place: str, term: Any, value: Any) -> Row:
-    options = _options(value)
-    return (
-        _with_options(Row(place, term, options.get("bias")), options) if options else Row(place, term, value)
-    )
+    if options := _options(value):
+        return _with_options(Row(place, term, options.get("bias"), is_bias=True), options)
+    return Row(place, term, value)
 
 
 def _with_options(row: Row, options: dict[str, Any]) -> Row:
@@ -183,28 +189,25 @@ def number_map(document: Any, _: str | None) -> Found | None:
     if not isinstance(document, dict) or len(_SAMPLER_KEYS & document.keys()) > ("temperature" in document):
         return None
     check_count(len(document))
-    if options := list(filter(None, map(_options, document.values()))):
-        if any(items(value) for value in document.values()):
-            return None
+    are_numbers = [value is False or number(value) is not None for value in document.values()]
+    if any(map(_options, document.values())) and all(
+        is_number or value in (None, "", {}) or _options(value)
+        for is_number, value in zip(are_numbers, document.values(), strict=True)
+    ):
         document = {term: None if value in ("", {}) else value for term, value in document.items()}
-    given = [value for value in document.values() if value is not None or not options]
-    if not _mostly([value is False or number(value) is not None or bool(_options(value)) for value in given]):
+    elif not _mostly(are_numbers):
         return None
     rows = id_map_rows(document)
-    meaning: Numbers | None = "bias" if any("bias" in each for each in options) else None
-    if (meaning or numbers.guess(rows)) != "bias":  # An anti-slop list has no ids, so its `1984` is a word.
+    if numbers.guess(rows) != "bias":  # An anti-slop list has no ids, so its `1984` is a word.
         for row, key in zip(rows, document, strict=True):
             row.term = key
-    return replace(_unnamed("a bias map", rows, meaning), has_exceptions=True)
+    return replace(_unnamed("a bias map", rows, None), has_exceptions=True)
 
 
 def records(document: Any, _: str | None) -> Found | None:
     """Reads an array of objects with a term and perhaps a number, under plain names."""
     check_count(len(items(document)))
-    rows = [
-        {field_name(key): value for key, value in row.items()} if isinstance(row, dict) else {}
-        for row in items(document)
-    ]
+    rows = list(map(_fields, items(document)))
     has_options = any(len(row) > 1 for row in rows)  # Then a term without any may stand bare among them.
     bare = {at: item for at, item in enumerate(items(document)) if has_options and isinstance(item, str)}
     others = [row for at, row in enumerate(rows) if at not in bare]
@@ -261,7 +264,9 @@ def _under_headings(
             left_out.append(
                 Row(f"the `{word[0]}…` section", None, skip="its name says that it holds no bans")
             )
-        elif _options(section) or (section and name in ("limit", "limited")):
+        elif 0 < (number(_fields(section).get("limit")) or 0) <= MAX_LIMIT or (
+            section and name in ("limit", "limited")
+        ):
             left_out.append(Row("a key", heading, skip=limits.WITHOUT_TERM))
         elif isinstance(section, dict):
             yield from _under_headings(section, left_out, (*above, name))
