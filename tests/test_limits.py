@@ -240,6 +240,11 @@ async def test_a_table_and_yaml_may_give_a_limit_to_some_terms(world, content):
         "banned:\n  - orbs\n  - smirk: {limit: 3}\n",
         "term,notes\norbs,old\nsmirk,limit:3\n",
         "# Words\n\n- orbs\n- **smirk** (Limit: 3)\n",
+        "# Tier: 1\n- orbs\n## Tier 2\n- smirk limit: 3\n",
+        'orbs\n"smirk" limit 3\n',
+        "banned:\n  - orbs\nlimited:\n  limit: 3\n  words: [smirk]\n",
+        '{"_comment": "my list", "orbs": -100, "smirk": {"limit": 3}}',
+        "orbs:\n  bias: -100\nsmirk:\n  limit: 3\n  alternatives: [grin, smile]\n",
     ],
 )
 async def test_a_limit_may_stand_beside_its_term(world, content):
@@ -258,6 +263,7 @@ async def test_a_limit_may_stand_beside_its_term(world, content):
         ("orbs: 0.5\npushed to the limit: 0.2\n", "pushed to the limit"),
         ("orbs: -100\nspeed limit: 5\n", "speed limit"),
         ("orbs: -100\nthe sky is the limit: 0\n", "the sky is the limit"),
+        ("orbs: 52 (3%)\npushed to the limit: 12 (1%)\ndelve: 4 (1%)", "pushed to the limit"),
         ("orbs:-100, limit:5, delve:-20", "limit"),
         ('["orbs", "age limit 18"]', "age limit 18"),
         ("orbs\nage limit 18+\n", "age limit 18+"),
@@ -285,12 +291,16 @@ def test_counts_beside_a_limited_term_stay_bans(options, value):
     ("content", "limited"),
     [
         ("orbs; smirk (limit 3); delve", {"smirk"}),
+        ("orbs:-100, smirk:-50 limit:3, delve:-20", {"smirk"}),
         ("orbs, smirk -> grin (limit 3), delve", {"smirk"}),
         ("orbs, smirk (overused) limit:3, delve", {"smirk"}),
         ("1. smirk (limit 3), orbs, delve", {"smirk"}),
         ("- orbs, smirk(s) (limit 3), delve", {"smirk", "smirks"}),
-        ("- Verbs (limit 3): smirk, delve\n- Nouns: orbs, ministrations", {"smirk", "delve"}),
-        ('banned = ["orbs", "smirk limit:3"]', {"smirk"}),
+        ("- Eye words (limit 3): eye, gaze\n- Nouns: orbs, ministrations", {"eye", "gaze"}),
+        ("orbs, grin, smirk -> grin (limit 3), delve", {"smirk"}),
+        ("1. whispered softly (limit 3), whisper, orbs", {"whispered softly"}),
+        ("orbs, smirk (use grin, smile) limit:3, delve", {"smirk"}),
+        ("banned = ['orbs', 'smirk limit:3']", {"smirk"}),
     ],
 )
 def test_a_limit_on_a_line_of_several_terms_goes_to_its_own(content, limited):
@@ -308,8 +318,20 @@ def test_a_settings_file_with_a_limit_is_no_list():
         entries_of('{"port": 8080, "rate": {"limit": 5}, "timeout": 30, "name": "bot"}')
 
 
-def test_options_that_name_no_limit_get_no_remark_about_one():
-    assert read(b'{"banned": ["orbs"], "options": {"bias": -100}}', ReadOptions()).skipped == []
+def test_a_key_with_a_bias_outside_the_list_is_reported():
+    [skipped] = read(b'{"banned": ["orbs"], "smirk": {"bias": -50}}', ReadOptions()).skipped
+    assert "outside the list" in skipped.reason
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "orbs: -100\ndelve: -50\nrain: 5\nsun: 3\nsmirk: {limit: 3}\n",
+        '{"orbs": {"bias": -100}, "delve": {"bias": -50}, "rain": 5}',
+    ],
+)
+def test_a_boost_beside_terms_with_options_stays_a_boost(content):
+    assert entries_of(content)["rain"] == (5, 0)
 
 
 def test_braces_in_a_quoted_term_do_not_make_yaml():
@@ -321,7 +343,6 @@ def test_braces_in_a_quoted_term_do_not_make_yaml():
     [
         "banned:\n  - orbs\nlimits:\n  smirk: 3\n",
         "banned:\n  - orbs\nsmirk:\n  limit: 3\n",
-        "banned:\n  - orbs\nlimited:\n  limit: 3\n  words: [smirk]\n",
         "## Rare words (limit 3)\n\n- orbs\n",
     ],
 )

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import regex
 
 from bot.concurrency.pacing import paced
+from bot.presets.lines import written_rows
 from bot.presets.rows import Row
 from bot.text.words import has_letters
 
@@ -23,14 +24,16 @@ _LIMIT = regex.compile(
     rf"|(?::| [-–—]) \K{_NUMBER}, "  # It begins a remark.
     rf"|(?:[,;:]| [-–—])?(?<! ) ++(?:[*_]?(?:\({_NUMBER}(?:[,;][^()]{{0,200}})?\)|\[{_NUMBER}\])[*_]?"
     rf"|`{_NUMBER}`|\{{ ?{_NUMBER} ?\}})"
-    rf"|(?:[,;:]| [-–—]|(?<=[\d)])) ++{_NUMBER}{_END}"
+    rf"|(?:[,;:]| [-–—]|(?<=[\d)\"”/*])) ++{_NUMBER}{_END}"
     # Straight after a word, `limit` may belong to the term, as in `age limit 18` and `speed limit: 5`.
     rf"|(?<! ) ++limit(?:[:=]{_FIGURE}|(?P<spaced>: )(?P<limit>[1-9]\d?){_REPLIES}){_END}(?!\))"
     rf"|(?<=[,;\t]){_NUMBER}(?![\w. ])"  # It fills a cell.
 )
-_NUMBERED = re.compile(r"[^\W\d_]:? [-−+]?[\d.]+\s*\Z")
+_NUMBERED = re.compile(r"[^#:]{1,200}: +[-−+]?\d[\d.]*%?\s*(?:[(#]|\Z)")
 _PAIR = re.compile(r"(?i)(?<=[^\W\d_])(?<!limit): ?[-−+]?\d")
-_MOST_SEARCHES = 20  # For each line.
+_BETWEEN_ITEMS = re.compile(r"[,;](?![^(]*\))")
+_VALUE = re.compile(r": ?[-−+]?[\d.]+\Z")
+_BULLET = re.compile(r"\A\s*(?:[-*•+]|\d+[.)]) ")
 
 
 class Mark(NamedTuple):
@@ -44,7 +47,7 @@ def apart(text: str) -> tuple[str, dict[str, list[Mark]]]:
     Among terms with numbers, `speed limit: 5` is one more of them.
     """
     lines, marks = text.split("\n") if _WORD.search(text) else [], dict[str, list[Mark]]()
-    has_numbers = any(_NUMBERED.search(line[-40:]) and not _WORD.search(line) for line in paced(lines))
+    has_numbers = any(_NUMBERED.match(line) and not _WORD.search(line) for line in paced(lines))
     for at, line in paced(enumerate(lines)):
         if _WORD.search(line):
             lines[at], found = _line_apart(line, has_numbers=has_numbers)
@@ -60,7 +63,7 @@ def _line_apart(line: str, *, has_numbers: bool = False) -> tuple[str, list[Mark
         before = line[max(end, found.start() - 400) : found.start()]
         if has_letters(before) and not is_term:
             parts.append(line[end : found.start()])
-            marks.append(Mark(found["limit"], re.split("[,;]", before)[-1].lower()))
+            marks.append(Mark(found["limit"], _BULLET.sub("", _BETWEEN_ITEMS.split(before)[-1]).lower()))
             end = found.end()
     return "".join((*parts, line[end:])), marks
 
@@ -73,17 +76,15 @@ def give(marks: dict[str, list[Mark]], rows: Sequence[Row]) -> list[Row]:
     for place, found in paced(marks.items()):
         # Of several terms on a line, a limit belongs to the one before it. After a heading it is for all.
         by_term = {str(row.term).lower(): row for row in by_place[place]}
-        for limit, item in found:
-            same = by_term.get(item.rpartition(": ")[2].strip(' "“”*_`-'))
-            own = [same] if same else _named_in(item, by_place[place] * (len(found) <= _MOST_SEARCHES))
+        for limit, item in paced(found):
+            last = _VALUE.sub("", item).rpartition(": ")[2].strip(' "“”*_`-')
+            terms = (
+                [last] if last in by_term else [row.term for row in written_rows(place, item.strip(), True)]
+            )
+            own = [by_term[term] for term in terms if term in by_term]
             for row in own or by_place[place] * (len(found) == 1):
                 row.limit = limit
     return [*rows, *(Row(place, None, skip=WITHOUT_TERM) for place in marks if not by_place[place])]
-
-
-def _named_in(item: str, rows: list[Row]) -> list[Row]:
-    """Returns the rows that an item such as `1. smirk(s) -> grin` has become."""
-    return [row for row in rows if all(word[:4] in item for word in str(row.term).lower().split())]
 
 
 def in_one_line(text: str, read: Callable[[str], list[Row]]) -> list[Row]:

@@ -251,7 +251,7 @@ def _read_text(text: str) -> Any:
         return found
     has_room = text.count("\n") <= 2 * MAX_ROWS
     rest, marks = limits.apart(text) if has_room else (text, {})
-    if _is_yaml(text, has_limits=bool(marks)) and not markdown.is_evident(text):
+    if _is_yaml(text, has_limits=len(marks) > text.count(": {limit: ")) and not markdown.is_evident(text):
         return syntax.parse_yaml(text)
     if syntax.embedded_json(rest) and (embedded := syntax.embedded_json(text)):  # Not `smirk {limit: 3}`.
         return syntax.parse_json(embedded)

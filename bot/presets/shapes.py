@@ -10,7 +10,7 @@ from bot.bias.entries import MAX_LIMIT
 from bot.concurrency.pacing import paced
 from bot.patterns import is_evident
 from bot.presets import annotations, doubts, limits, numbers
-from bot.presets.lines import text_row, written_rows
+from bot.presets.lines import OUTSIDE_THE_LIST, text_row, written_rows
 from bot.presets.rows import (
     NUMBER_NAMES,
     TERM_NAMES,
@@ -36,6 +36,7 @@ _BANS = re.compile(
     r"|word ?list|bias|ai\b|llm|claude)|slop|gpt|gram|ism$"
 )
 _ADVICE_NAMES = ("replacement", "replace", "with", "use instead", "instead", "alternative", "suggestion")
+_ABOUT_A_TERM = {*_ADVICE_NAMES, "synonym", "form", "example", "note", "tag"}
 _MOST = 0.6
 
 
@@ -54,7 +55,7 @@ def _options(value: Any) -> dict[str, Any]:
     """Returns the options that stand under a term, as in `smirk: {limit: 3}`, or none."""
     fields = _fields(value)
     has_option = any(number(fields.get(name)) is not None for name in ("limit", "bias"))
-    is_section = any(isinstance(each, list | dict) for each in fields.values())
+    is_section = any(isinstance(fields[name], list | dict) for name in fields.keys() - _ABOUT_A_TERM)
     return fields if has_option and not is_section else {}
 
 
@@ -64,7 +65,7 @@ def _fields(value: Any) -> dict[str, Any]:
 
 def _keyed_row(place: str, term: Any, value: Any) -> Row:
     if options := _options(value):
-        return _with_options(Row(place, term, options.get("bias"), is_bias=True), options)
+        return _with_options(Row(place, term, options.get("bias"), is_bias="bias" in options), options)
     return Row(place, term, value)
 
 
@@ -185,23 +186,32 @@ def pairs(document: Any, _: str | None) -> Found | None:
     return found
 
 
+def _are_options(values: list[Any]) -> bool:
+    """Tells whether a map's values are what terms have. A settings file mixes texts with positive numbers."""
+    given = [value for value in values if value not in (None, "", {})]
+    has_texts = any(isinstance(value, str) and _is_wording(value) for value in given)
+    if any(map(items, given)) or (has_texts and any((number(value) or 0) > 0 for value in given)):
+        return False
+    return _mostly([value is False or number(value) is not None or bool(_options(value)) for value in given])
+
+
 def number_map(document: Any, _: str | None) -> Found | None:
     if not isinstance(document, dict) or len(_SAMPLER_KEYS & document.keys()) > ("temperature" in document):
         return None
     check_count(len(document))
-    are_numbers = [value is False or number(value) is not None for value in document.values()]
-    if any(map(_options, document.values())) and all(
-        is_number or value in (None, "", {}) or _options(value)
-        for is_number, value in zip(are_numbers, document.values(), strict=True)
-    ):
-        document = {term: None if value in ("", {}) else value for term, value in document.items()}
-    elif not _mostly(are_numbers):
+    values = list(document.values())
+    has_options = any(map(_options, values))
+    are_numbers = _mostly([value is False or number(value) is not None for value in values])
+    if not (are_numbers or (has_options and _are_options(values))):
         return None
+    if has_options:
+        document = {term: None if value in ("", {}) else value for term, value in document.items()}
     rows = id_map_rows(document)
-    if numbers.guess(rows) != "bias":  # An anti-slop list has no ids, so its `1984` is a word.
+    meaning: Numbers | None = "bias" if 2 * sum(row.is_bias for row in rows) >= len(rows) else None
+    if (meaning or numbers.guess(rows)) != "bias":  # An anti-slop list has no ids, so its `1984` is a word.
         for row, key in zip(rows, document, strict=True):
             row.term = key
-    return replace(_unnamed("a bias map", rows, None), has_exceptions=True)
+    return replace(_unnamed("a bias map", rows, meaning), has_exceptions=True)
 
 
 def records(document: Any, _: str | None) -> Found | None:
@@ -264,9 +274,17 @@ def _under_headings(
             left_out.append(
                 Row(f"the `{word[0]}…` section", None, skip="its name says that it holds no bans")
             )
-        elif 0 < (number(_fields(section).get("limit")) or 0) <= MAX_LIMIT or (
-            section and name in ("limit", "limited")
-        ):
+        elif options := _options(section):
+            why = limits.WITHOUT_TERM if "limit" in options else OUTSIDE_THE_LIST
+            left_out.append(Row("a key", heading, skip=why))
+        elif (limit := number(_fields(section).get("limit"))) and 0 < limit <= MAX_LIMIT:
+            lists = {key: each for key, each in section.items() if field_name(key) != "limit"}
+            for headings, terms in _under_headings(lists, left_out, (*above, name)):
+                yield (
+                    headings,
+                    [f"{each} limit:{limit:g}" if isinstance(each, str) else each for each in terms],
+                )
+        elif section and name in ("limit", "limited"):
             left_out.append(Row("a key", heading, skip=limits.WITHOUT_TERM))
         elif isinstance(section, dict):
             yield from _under_headings(section, left_out, (*above, name))
