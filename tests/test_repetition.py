@@ -8,6 +8,7 @@ from bot import packs
 from bot.bias.entries import text_entry
 from bot.engine import Request, Rules, Spent
 from bot.engine.preparation import prepared
+from bot.errors import Cause
 from bot.matching.repeats import Repeats
 from bot.matching.scanner import all_hits
 from bot.text.spans import Dialect
@@ -355,7 +356,7 @@ async def test_what_a_player_asks_for_may_be_said_again(player, is_spared):
     replies = inside(*['"The password is swordfish at midnight," the guard says.'] * 3)
     rules, request = await fitted([*conversation(replies[:-1])[:-1], {"role": "user", "content": player}])
     hits = all_hits(rules.matcher, replies[-1], Dialect.COMMONMARK, is_reply=True)
-    assert (not hits, not request.has_note) == (is_spared, is_spared)
+    assert (not hits, not request.before_note) == (is_spared, is_spared)
 
 
 async def test_a_question_spares_no_other_habit():
@@ -406,6 +407,33 @@ def test_a_models_echo_of_the_note_is_left_out(written, posted):
     request = Request(conversation(inside(*TILTS)))
     for chunks in ([written], list(written)):
         assert replay(pack_rules("repetition"), [chunks], request=request).text == posted
+
+
+@pytest.mark.parametrize("written", ["", "\n", '[Your replies keep repeating "her head".]'])
+async def test_a_model_that_has_no_reply_to_the_note_is_asked_without_it(provider, written):
+    messages = conversation(inside(*TILTS))
+    provider.will(written, "She waits.")
+    result = await reply(provider, pack_rules("repetition"), request=Request(messages))
+    assert (result.text.strip(), result.failure) == ("She waits.", None)
+    assert [request.body["messages"] == messages for request in provider.requests] == [False, True]
+    assert [bool(spent.extra_tokens) for spent in result.of(Spent)] == [False, True]
+
+
+@pytest.mark.parametrize(("may_request", "requests"), [(True, 2), (False, 1)])
+async def test_an_empty_reply_is_asked_again_at_most_once(provider, may_request, requests):
+    provider.will("", "", "She waits.")
+    request = Request(conversation(inside(*TILTS)), may_request=may_request)
+    result = await reply(provider, pack_rules("repetition"), request=request)
+    assert (result.failure.cause, len(provider.requests)) == (Cause.EMPTY_REPLY, requests)
+
+
+@pytest.mark.parametrize("stream", [True, False])
+async def test_serve_gives_no_empty_reply_because_of_the_note(provider, tmp_path, stream):
+    provider.will("[Your replies keep repeating.]", "She waits.")
+    async with starter(provider, tmp_path) as start:
+        served = await start(packs=["repetition"])
+        assert await served.text(conversation(inside(*TILTS)), stream=stream) == "She waits."
+    assert provider.requests[-1].body["messages"][-1]["content"] == "Go on."
 
 
 async def test_a_repeat_stays_when_no_repair_works(provider, no_backoff):

@@ -39,6 +39,7 @@ from bot.providers.quirks import Quirks
 from bot.text.words import shared_length
 
 _MAY_END_A_SENTENCE = re.compile(r"[^\w ,'’]")
+_WITHOUT_NOTE = "without note"  # The step of a request that is made again because the reply was empty.
 
 
 class DraftFeeder:
@@ -145,13 +146,33 @@ class DraftFeeder:
     def _open(self, prompt: Prompt, step: str | None = None, entry_ids: Sequence[str] = ()) -> BufferedStream:
         if text := self._context.request.given_text:
             return BufferedStream(self._limited(_as_events(text), prompt))
-        return BufferedStream(self._formats.only_valid(self._ask(prompt, step, entry_ids), prompt, self._ask))
+        events = self._ask(prompt, step, entry_ids)
+        if self._context.request.before_note and not (prompt.is_repair or prompt.prefill):
+            events = self._again_if_empty(events)
+        return BufferedStream(self._formats.only_valid(events, prompt, self._ask))
+
+    async def _again_if_empty(self, events: Events) -> Events:
+        """Asks once more without the note on habits, if the model gives nothing, or only the note's echo."""
+        context = self._context
+        asks_again = bool(context.budget.left_in_reply(whole_prompt=True))
+        async with aclosing(events):
+            async for event in events:
+                is_blank = isinstance(event, Extra) or (isinstance(event, Text) and not event.text.strip())
+                asks_again &= is_blank or event == Finish()
+                if is_blank or not asks_again:
+                    yield event
+        if asks_again:
+            context.budget.spend(whole_prompt=True, is_same_try=True)
+            self._prompt = replace(self._prompt, messages=context.request.before_note)
+            async with aclosing(self._ask(self._prompt, _WITHOUT_NOTE)) as again:
+                async for event in again:
+                    yield event
 
     def _ask(self, prompt: Prompt, step: str | None, entry_ids: Sequence[str] = ()) -> Events:
         request, events = self._context.request, self._context.stream(self._writer, prompt, step, entry_ids)
         if request.speaker and not request.constraint:
             events = in_one_voice(events, (request.speaker, *request.own_names), request.others)
-        return self._limited(without_echo(events) if request.has_note else events, prompt)
+        return self._limited(without_echo(events) if request.before_note else events, prompt)
 
     async def _limited(self, events: Events, prompt: Prompt) -> Events:
         """Ends the text at the reply's limit, and cuts the bans out of a refusal and of notes.

@@ -97,7 +97,7 @@ def _prepared(rules: Rules, target: Target, request: Request) -> tuple[Rules, Re
             rules = rules.without_bias_on(frozenset(spared))
     note, last = note_on(phrases, words), request.messages[-1]
     if note and not request.constraint and (last["role"] == "user" or is_instruction(last)):
-        request = replace(request, messages=with_note(request.messages, note), has_note=True)
+        request = replace(request, messages=with_note(request.messages, note), before_note=request.messages)
     used = _limits_reached(matcher, history.replies, request.dialect)
     return replace(rules, matcher=matcher.in_conversation(repeats, used)), request
 

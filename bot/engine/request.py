@@ -36,7 +36,7 @@ class Request:
     own_names: Sequence[str] = ()  # The speaker's other names.
     others: Sequence[str] = ()  # The reply ends where it begins a line as one of these.
     history: History | None = None  # Otherwise it is read from the messages.
-    has_note: bool = False  # Its last message ends with the note on the speaker's habits.
+    before_note: Sequence[Message] = ()  # The messages as they were, if the note on habits has been added.
     may_request: bool = True  # Otherwise its repairs are only those that cost nothing.
     may_be_empty: bool = False  # Otherwise a reply without text is a failure.
 
