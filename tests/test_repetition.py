@@ -1,6 +1,7 @@
 """The pack `repetition`, which finds a speaker's habits in the conversation itself."""
 
 import json
+import re
 
 import pytest
 
@@ -12,10 +13,10 @@ from bot.errors import Cause
 from bot.matching.repeats import Repeats
 from bot.matching.scanner import all_hits
 from bot.text.spans import Dialect
-from tests import cards
+from tests import cards, protocols
 from tests.engines import pack_rules, replay, reply, target_of
-from tests.scripted import fails, obeys
-from tests.serving import starter
+from tests.scripted import fails, obeys, raw
+from tests.serving import DONE, PLAIN, chunk, starter
 from tests.world import GUILD, set_up
 
 FILLERS = [
@@ -409,12 +410,14 @@ def test_a_models_echo_of_the_note_is_left_out(written, posted):
         assert replay(pack_rules("repetition"), [chunks], request=request).text == posted
 
 
-@pytest.mark.parametrize("written", ["", "\n", '[Your replies keep repeating "her head".]'])
+@pytest.mark.parametrize(
+    "written", ["", '\n[Your replies keep repeating "her head".]\n', raw(chunk(finish="eos"), DONE)]
+)
 async def test_a_model_that_has_no_reply_to_the_note_is_asked_without_it(provider, written):
     messages = conversation(inside(*TILTS))
     provider.will(written, "She waits.")
     result = await reply(provider, pack_rules("repetition"), request=Request(messages))
-    assert (result.text.strip(), result.failure) == ("She waits.", None)
+    assert (result.text, result.failure) == ("She waits.", None)
     assert [request.body["messages"] == messages for request in provider.requests] == [False, True]
     assert [bool(spent.extra_tokens) for spent in result.of(Spent)] == [False, True]
 
@@ -434,6 +437,32 @@ async def test_serve_gives_no_empty_reply_because_of_the_note(provider, tmp_path
         served = await start(packs=["repetition"])
         assert await served.text(conversation(inside(*TILTS)), stream=stream) == "She waits."
     assert provider.requests[-1].body["messages"][-1]["content"] == "Go on."
+
+
+async def test_serve_shows_what_asking_again_has_cost(provider, tmp_path):
+    provider.will("", "She waits.")
+    async with starter(provider, tmp_path) as start:
+        served = await start(packs=["repetition"])
+        await served.text(conversation(inside(*TILTS)))
+    assert re.search(r"no hits, [1-9]\d* extra tokens", served.lines[-1])
+
+
+@pytest.mark.parametrize(
+    ("name", "route", "answer"),
+    [
+        ("anthropic", "/v1/messages", raw(protocols.start(), protocols.end("refusal"))),
+        ("deepseek", "/v1/chat/completions", raw(chunk(finish="content_filter"), DONE)),
+        ("deepseek", "/v1/chat/completions", raw(chunk({"images": [{"type": "image_url"}]}, "stop"), DONE)),
+    ],
+    ids=["refusal", "filter", "image"],
+)
+async def test_an_answer_that_is_no_text_is_not_asked_again(provider, tmp_path, name, route, answer):
+    provider.will(answer, "She waits.")
+    body = {"model": PLAIN, "max_tokens": 99, "messages": conversation(inside(*TILTS))[1:]}
+    async with starter(provider, tmp_path) as start:
+        served = await start(name=name, packs=["repetition"])
+        await (await served.send(url=served.root + route, json=body)).read()
+    assert [b"Your replies" in request.content for request in provider.requests] == [True]
 
 
 async def test_a_repeat_stays_when_no_repair_works(provider, no_backoff):

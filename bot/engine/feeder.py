@@ -17,7 +17,7 @@ from bot.engine.context import Context
 from bot.engine.continuation import Continuation, before_a_word
 from bot.engine.events import TOO_LONG
 from bot.engine.format_check import FormatCheck
-from bot.engine.habit_note import without_echo
+from bot.engine.habit_note import unless_empty, without_echo
 from bot.engine.release import Release
 from bot.engine.speakers import in_one_voice
 from bot.errors import Cause, Failure
@@ -147,26 +147,15 @@ class DraftFeeder:
         if text := self._context.request.given_text:
             return BufferedStream(self._limited(_as_events(text), prompt))
         events = self._ask(prompt, step, entry_ids)
-        if self._context.request.before_note and not (prompt.is_repair or prompt.prefill):
-            events = self._again_if_empty(events)
+        is_noted = self._context.request.before_note and not (prompt.is_repair or prompt.prefill.strip())
+        if is_noted and self._context.budget.left_in_reply(whole_prompt=True):
+            events = unless_empty(events, self._again_without_note)
         return BufferedStream(self._formats.only_valid(events, prompt, self._ask))
 
-    async def _again_if_empty(self, events: Events) -> Events:
-        """Asks once more without the note on habits, if the model gives nothing, or only the note's echo."""
-        context = self._context
-        asks_again = bool(context.budget.left_in_reply(whole_prompt=True))
-        async with aclosing(events):
-            async for event in events:
-                is_blank = isinstance(event, Extra) or (isinstance(event, Text) and not event.text.strip())
-                asks_again &= is_blank or event == Finish()
-                if is_blank or not asks_again:
-                    yield event
-        if asks_again:
-            context.budget.spend(whole_prompt=True, is_same_try=True)
-            self._prompt = replace(self._prompt, messages=context.request.before_note)
-            async with aclosing(self._ask(self._prompt, _WITHOUT_NOTE)) as again:
-                async for event in again:
-                    yield event
+    def _again_without_note(self) -> Events:
+        self._context.budget.spend(whole_prompt=True, is_same_try=True)
+        self._prompt = replace(self._prompt, messages=self._context.request.before_note)
+        return self._ask(self._prompt, _WITHOUT_NOTE)
 
     def _ask(self, prompt: Prompt, step: str | None, entry_ids: Sequence[str] = ()) -> Events:
         request, events = self._context.request, self._context.stream(self._writer, prompt, step, entry_ids)

@@ -1,9 +1,9 @@
-"""Words the note that names a speaker's habits, and keeps a model's echo of it out of the reply."""
+"""Words the note that names a speaker's habits, and keeps a weak model's answer to it out of the reply."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import aclosing
 
-from bot.providers.events import Finish, Text
+from bot.providers.events import Extra, Finish, ProviderEvent, Text
 from bot.providers.model import Events
 
 _NAMED_PHRASES, _NAMED_WORDS = 5, 6
@@ -35,6 +35,28 @@ async def without_echo(events: Events) -> Events:
             if isinstance(event, Finish) and held and not held.startswith(_OPENINGS):
                 yield Text(held)
             yield event
+
+
+async def unless_empty(events: Events, ask_again: Callable[[], Events]) -> Events:
+    """Yields the answer, or else a new one if it ends normally with nothing in it. A note can cause that."""
+    held, is_empty = list[ProviderEvent](), True
+    async with aclosing(events):
+        async for event in events:
+            held.append(event)
+            if not (is_empty := is_empty and _is_blank(event)):
+                for each in held:
+                    yield each
+                held.clear()
+    if is_empty:
+        async with aclosing(ask_again()) as events:
+            async for event in events:
+                yield event
+
+
+def _is_blank(event: ProviderEvent) -> bool:
+    if isinstance(event, Text):
+        return not event.text.strip()
+    return (isinstance(event, Extra) and event.is_blank) or (isinstance(event, Finish) and event.is_normal)
 
 
 def _parted(text: str) -> tuple[str, str]:

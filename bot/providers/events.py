@@ -25,6 +25,12 @@ class Extra(Struct, frozen=True):
     choice: Mapping[str, Any]
     message: Mapping[str, Any]  # Such as the reasoning, under the provider's own name for it.
 
+    @property
+    def is_blank(self) -> bool:
+        """Whether it holds no part of an answer, such as an image, and no refusal."""
+        parts = {name: value for name, value in self.message.items() if value}
+        return parts in ({}, {"type": "ping"}) and self.choice.get("stop_reason") != "refusal"
+
 
 class WasReasoning(Struct, frozen=True):
     """All the text so far was reasoning: `tag` closed a block that the prompt had opened."""
@@ -76,6 +82,11 @@ class Finish(Struct, frozen=True):
     """Ends an answer. The reason is `stop`, `length` or `tool_calls`, or else the provider's own."""
 
     reason: str = "stop"
+
+    @property
+    def is_normal(self) -> bool:
+        """Whether the model had no more to say, or reached a stop string."""
+        return self.reason in ("stop", "eos")
 
     @property
     def is_at_limit(self) -> bool:

@@ -24,7 +24,9 @@ def summary(tally: Tally) -> str:
     by_step, said = tally.hits_by_step, "no hits"
     if hits := by_step.total():
         how = ", ".join(f"{count} {DONE.get(step, step)}" for step, count in by_step.items())
-        said = f"{hits} hit{'s' * (hits != 1)} ({how}), {tally.extra_tokens:,} extra tokens"
+        said = f"{hits} hit{'s' * (hits != 1)} ({how})"
+    if hits or tally.retries:
+        said += f", {tally.extra_tokens:,} extra tokens"
     if edits := tally.to_editor:
         said += f", {sum(spent.extra_tokens for spent in edits):,} of them on {shown(edits[0].model)}"
     said += ", and the format could not be checked" * tally.is_unchecked
