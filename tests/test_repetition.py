@@ -15,7 +15,7 @@ from bot.matching.scanner import all_hits
 from bot.text.spans import Dialect
 from tests import cards, protocols
 from tests.engines import pack_rules, replay, reply, target_of
-from tests.scripted import fails, obeys, raw
+from tests.scripted import event, fails, obeys, raw, says
 from tests.serving import DONE, PLAIN, chunk, starter
 from tests.world import GUILD, set_up
 
@@ -437,6 +437,47 @@ async def test_serve_gives_no_empty_reply_because_of_the_note(provider, tmp_path
         served = await start(packs=["repetition"])
         assert await served.text(conversation(inside(*TILTS)), stream=stream) == "She waits."
     assert provider.requests[-1].body["messages"][-1]["content"] == "Go on."
+
+
+def thinks_in_tags(thought, text):
+    return says(f"<think>{thought}</think>", text)
+
+
+def thinks_in_a_field(thought, text):
+    return says(event(reasoning_content=thought), text)
+
+
+def thinks_in_a_block(thought, text):
+    block = protocols.block(0, {"type": "thinking"}, {"type": "thinking_delta", "thinking": thought})
+    return raw(protocols.start(), *block, *protocols.text_block(1, text), protocols.end())
+
+
+@pytest.mark.parametrize("stream", [True, False])
+@pytest.mark.parametrize(
+    ("name", "route", "thinks"),
+    [
+        ("deepseek", "/v1/chat/completions", thinks_in_tags),
+        ("deepseek", "/v1/chat/completions", thinks_in_a_field),
+        ("anthropic", "/v1/messages", thinks_in_a_block),
+    ],
+)
+async def test_a_reply_that_is_asked_again_keeps_its_first_reasoning_alone(
+    provider, tmp_path, name, route, thinks, stream
+):
+    provider.will(thinks("Hm.", "[Your replies keep repeating.]"), thinks("Aha.", "She waits."))
+    body = {"model": PLAIN, "max_tokens": 99, "stream": stream, "messages": conversation(inside(*TILTS))[1:]}
+    async with starter(provider, tmp_path) as start:
+        served = await start(name=name, packs=["repetition"])
+        answer = await (await served.send(url=served.root + route, json=body)).text()
+    assert re.findall(r"Hm\.|Aha\.|She waits\.", answer) in (["Hm.", "She waits."], ["She waits.", "Hm."])
+
+
+@pytest.mark.parametrize("thinks", [thinks_in_tags, thinks_in_a_field])
+@pytest.mark.parametrize("thought", ["Hm.", "\n\n"])
+async def test_a_model_that_reasons_and_then_echoes_the_note_is_asked_again(provider, thinks, thought):
+    provider.will(thinks(thought, "[Your replies keep repeating.]"), thinks(thought, "She waits."))
+    result = await reply(provider, pack_rules("repetition"), request=Request(conversation(inside(*TILTS))))
+    assert (result.text, result.failure) == ("She waits.", None)
 
 
 async def test_serve_shows_what_asking_again_has_cost(provider, tmp_path):

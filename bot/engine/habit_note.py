@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from contextlib import aclosing
 
-from bot.providers.events import Extra, Finish, ProviderEvent, Text
+from bot.providers.events import Block, Extra, Finish, ProviderEvent, Reasoning, Text
 from bot.providers.model import Events
 
 _NAMED_PHRASES, _NAMED_WORDS = 5, 6
@@ -38,19 +38,31 @@ async def without_echo(events: Events) -> Events:
 
 
 async def unless_empty(events: Events, ask_again: Callable[[], Events]) -> Events:
-    """Yields the answer, or else a new one if it ends normally with nothing in it. A note can cause that."""
-    held, is_empty = list[ProviderEvent](), True
+    """Yields the answer, or else a new one if it ends normally with at most reasoning. A note can cause that.
+
+    Reasoning is passed on as it comes, so a reply that has some already gets none from the new answer.
+    """
+    held, is_empty, has_reasoned = list[ProviderEvent](), True, False
     async with aclosing(events):
         async for event in events:
             held.append(event)
-            if not (is_empty := is_empty and _is_blank(event)):
-                for each in held:
-                    yield each
-                held.clear()
+            if is_empty and _is_blank(event):
+                continue
+            is_empty, has_reasoned = is_empty and _is_reasoning(event), True
+            for each in held:
+                yield each
+            held.clear()
     if is_empty:
         async with aclosing(ask_again()) as events:
             async for event in events:
-                yield event
+                if not (has_reasoned and _is_reasoning(event)):
+                    yield event
+                elif isinstance(event, Extra):
+                    yield Extra(event.answer, event.choice, {})
+
+
+def _is_reasoning(event: ProviderEvent) -> bool:
+    return isinstance(event, Reasoning) or (isinstance(event, Block | Extra) and event.is_reasoning)
 
 
 def _is_blank(event: ProviderEvent) -> bool:

@@ -31,6 +31,12 @@ class Extra(Struct, frozen=True):
         parts = {name: value for name, value in self.message.items() if value}
         return parts in ({}, {"type": "ping"}) and self.choice.get("stop_reason") != "refusal"
 
+    @property
+    def is_reasoning(self) -> bool:
+        """Whether it holds reasoning, and no other part of an answer."""
+        names = [name for name, value in self.message.items() if value]
+        return bool(names) and all(name.startswith(("reasoning", "thinking")) for name in names)
+
 
 class WasReasoning(Struct, frozen=True):
     """All the text so far was reasoning: `tag` closed a block that the prompt had opened."""
