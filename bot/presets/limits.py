@@ -8,7 +8,7 @@ from typing import NamedTuple
 import regex
 
 from bot.concurrency.pacing import paced
-from bot.presets.lines import written_rows
+from bot.presets.lines import BULLET, written_rows
 from bot.presets.rows import Row
 from bot.text.words import has_letters
 
@@ -33,7 +33,6 @@ _NUMBERED = re.compile(r"[^#:]{1,200}: +[-−+]?\d[\d.]*%?\s*(?:[(#]|\Z)")
 _PAIR = re.compile(r"(?i)(?<=[^\W\d_])(?<!limit): ?[-−+]?\d")
 _BETWEEN_ITEMS = re.compile(r"[,;](?![^(]*\))")
 _VALUE = re.compile(r": ?[-−+]?[\d.]+\Z")
-_BULLET = re.compile(r"\A\s*(?:[-*•+]|\d+[.)]) ")
 
 
 class Mark(NamedTuple):
@@ -63,7 +62,8 @@ def _line_apart(line: str, *, has_numbers: bool = False) -> tuple[str, list[Mark
         before = line[max(end, found.start() - 400) : found.start()]
         if has_letters(before) and not is_term:
             parts.append(line[end : found.start()])
-            marks.append(Mark(found["limit"], _BULLET.sub("", _BETWEEN_ITEMS.split(before)[-1]).lower()))
+            item = _BETWEEN_ITEMS.split(before)[-1].lstrip()
+            marks.append(Mark(found["limit"], BULLET.sub("", item).lower()))
             end = found.end()
     return "".join((*parts, line[end:])), marks
 

@@ -18,7 +18,7 @@ _REGEX_SIGN = re.compile(r"\(\?[a-z:]|\\[bsdwSDW]|\[\^|(?<!\.)\.[*+]|\{\d+,\d*\}
 _REMARKED_REGEX = re.compile(r"`?(/.+?/[a-z]{0,4})`?(?::\s|\s+(?:[(#–—-]|//)).*")
 _ONLY_EMPHASIS = re.compile(r"^\*.*\.\*+(?:\s|$)")  # `**Indeed.**` has a dot and a star.
 _REMARK = re.compile(r'(?<=["”,])\s{1,40}(?:#|//)\s[^"”]*$')
-_BULLET = re.compile(r"^(?:[-*•+]|\(?\d{1,5}[.)])\s+(?=\S)")
+BULLET = re.compile(r"^(?:[-*•+]|\(?\d{1,5}[.)])\s+(?=\S)")
 _DASH_BULLET = re.compile(
     r"^(?:[–—>]|[a-z][.)])\s+(?=\S)|^(?:-|\d{1,5}[.)、])(?=[^\W\d])"
 )  # It counts as a bullet only if most lines have one.
@@ -75,7 +75,7 @@ def plain(text: str) -> Found:
     }
     headings = _headings(lines)
     listed = {
-        place: _REMARK.sub("", _BULLET.sub("", line))
+        place: _REMARK.sub("", BULLET.sub("", line))
         for place, line in paced(lines.items())
         if place not in headings
     }
@@ -134,7 +134,7 @@ def _rows(listed: dict[str, str], *, by_commas: bool, is_bulleted: bool) -> list
 
 def _headings(lines: dict[str, str]) -> dict[str, str]:
     """Returns the places of the lines that hold no term, each with the reason."""
-    is_bulleted = sum(bool(_BULLET.match(line)) for line in paced(lines.values())) > len(lines) / 2
+    is_bulleted = sum(bool(BULLET.match(line)) for line in paced(lines.values())) > len(lines) / 2
     headings, is_allowed = {}, False
     texts = list(lines.values())
     for position, (place, line) in paced(enumerate(lines.items())):
@@ -147,7 +147,7 @@ def _headings(lines: dict[str, str]) -> dict[str, str]:
             is_allowed = holds_no_bans(line)
         elif is_allowed:
             headings[place] = "its heading says that it holds no bans"
-        elif is_bulleted and not _BULLET.match(line):
+        elif is_bulleted and not BULLET.match(line):
             headings[place] = OUTSIDE_THE_LIST
     return headings
 

@@ -253,7 +253,8 @@ def _read_text(text: str) -> Any:
     rest, marks = limits.apart(text) if has_room else (text, {})
     if _is_yaml(text, has_limits=len(marks) > text.count(": {limit: ")) and not markdown.is_evident(text):
         return syntax.parse_yaml(text)
-    if syntax.embedded_json(rest) and (embedded := syntax.embedded_json(text)):  # Not `smirk {limit: 3}`.
+    embedded = syntax.embedded_json(text)
+    if embedded and (not marks or syntax.embedded_json(rest)):  # Not `smirk {limit: 3}`.
         return syntax.parse_json(embedded)
     check_count(text.count("\n"), 2 * MAX_ROWS)
     found = markdown.read(rest) or tables.table(rest) or lines.plain(rest)
